@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Python sources are used in place; these need a new build.
+BUILT := pyproject.toml constraints.txt CMakeLists.txt package.xml $(wildcard cmake/* msg/* config/* launch/*.py)
+
+.PHONY: demo test lint
+
+demo: .venv/installed
+	$(BIN)/wisecam run sim --duration 30
+
+test: .venv/installed-dev
+	$(BIN)/pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: $(BUILT) | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/installed-dev: $(BUILT) | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[train,dev]'
+	touch $@ .venv/installed

@@ -1,0 +1,15 @@
+# Where the target is in one frame. Sent for every frame, with or without a target.
+# Angles are panoramic, in radians: pan positive to the left, then tilt positive upward.
+std_msgs/Header header   # the frame's exposure stamp
+float64 age              # seconds from the exposure until this message
+float64[2] gaze          # at exposure, corrected from the picture
+float64[2] gaze_offset   # that gaze minus what joint_states said
+float64[2] view          # horizontal and vertical field of view
+uint32 target            # counts up with each new target; 0 while there is none
+bool wants_detections    # there is no target, or it was missed three times in a row
+uint32[2] picture_size   # width and height, after scaling down and undistorting
+bool seen                # false leaves all below at zero
+float64[2] centroid
+float64[2] boundary      # the virtual boundary point: on each axis, the contour's extreme farthest from the centre
+float64[4] box           # left, top, width, height, in pixels
+float64 confidence       # 0 to 1

@@ -1,0 +1,16 @@
+# What the head can do, and what it has done. Sent four times a second.
+std_msgs/Header header
+float64[2] pan_range     # radians
+float64[2] tilt_range
+float64[2] home
+float64 speed            # rad/s, each axis
+float64 acceleration     # rad/s^2
+float64 command_delay    # s
+float64 move_power       # W for each turning axis
+float64 start_energy     # J for each start
+builtin_interfaces/Time halted   # when the driver last dropped its goal: at its start, or by its watchdog
+
+# Since the driver started, summed over both axes. The energy is modelled, not measured.
+uint32 moves
+float64 travel           # radians
+float64 joules

@@ -1,0 +1,30 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>wisecam</name>
+  <version>0.1.0</version>
+  <description>Keeps one moving person in a pan-tilt camera's view, turning the motors as little as possible.</description>
+  <maintainer email="maintainers@wisecam.invalid">WiseCam maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <buildtool_depend>ament_cmake</buildtool_depend>
+  <buildtool_depend>ament_cmake_python</buildtool_depend>
+  <buildtool_depend>rosidl_default_generators</buildtool_depend>
+
+  <depend>builtin_interfaces</depend>
+  <depend>std_msgs</depend>
+
+  <!-- The Python libraries come from pip: see pyproject.toml. Ubuntu's pydantic is too old. -->
+  <exec_depend>ament_index_python</exec_depend>
+  <exec_depend>launch</exec_depend>
+  <exec_depend>launch_ros</exec_depend>
+  <exec_depend>rcl_interfaces</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>rosidl_default_runtime</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+
+  <member_of_group>rosidl_interface_packages</member_of_group>
+
+  <export>
+    <build_type>ament_cmake</build_type>
+  </export>
+</package>
