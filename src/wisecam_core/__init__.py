@@ -1,0 +1,11 @@
+"""What every part of WiseCam shares: geometry, the rig, observations and commands. No ROS.
+
+Units are radians, seconds, metres and joules. Pan is positive to the left, tilt positive upward.
+"""
+
+from wisecam_core.errors import WiseCamError
+from wisecam_core.geometry import Angles, Box, Lens
+from wisecam_core.rig import Rig
+from wisecam_core.signals import HOLD, Command, Frame, Observation
+
+__all__ = ["HOLD", "Angles", "Box", "Command", "Frame", "Lens", "Observation", "Rig", "WiseCamError"]

@@ -1,0 +1,37 @@
+"""What flows between the stages: frames, observations and commands."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from wisecam_core.arrays import Picture
+from wisecam_core.geometry import Angles, Lens
+
+
+@dataclass(frozen=True)
+class Frame:
+    picture: Picture
+    stamp: float  # of exposure
+    lens: Lens
+
+
+@dataclass(frozen=True)
+class Observation:
+    """One frame, as a controller sees it."""
+
+    time: float  # of exposure
+    gaze: Angles  # at exposure
+    target: tuple[float, float, float, float] | None  # centroid pan, tilt; boundary point pan, tilt
+    view: Angles | None = None  # this frame's field of view, if not the rig's
+    goal: Angles | None = None  # the goal in force, if something besides the controller may set one
+    age: float | None = None  # s since the exposure, if not the rig's video_delay
+
+
+@dataclass(frozen=True)
+class Command:
+    """Turn to `angles`, or hold: with nothing set, the goal in force stays."""
+
+    angles: Angles | None = None
+
+
+HOLD = Command()

@@ -1,0 +1,86 @@
+"""A place as seen from the lens, ray-cast once. A camera that only turns needs nothing more.
+
+The map is azimuthal and equidistant about the point below the lens. Unlike an equirectangular one it
+has no seam or pole where a camera looks, so a view's lookup can be computed coarsely and enlarged.
+"""
+
+from __future__ import annotations
+
+import math
+
+import cv2
+import numpy as np
+
+from wisecam_core import Angles, Lens
+from wisecam_core.arrays import Array, Picture
+from wisecam_core.geometry import optical_axes
+from wisecam_sim.places import Block, Place
+
+_REACH = math.radians(125)  # from straight down; the sky or ceiling goes on beyond
+_COARSE = 8  # pixels between the exactly computed lookups
+_LIGHT = (0.94, 0.82, 1.0)  # on faces across x, y and z
+_FAR = 1e3
+
+
+class Panorama:
+    def __init__(self, place: Place, pixels_per_radian: float) -> None:
+        self._scale = pixels_per_radian
+        self._middle = round(_REACH * pixels_per_radian)
+        axis = np.arange(-self._middle, self._middle + 1, dtype=np.float32) / np.float32(pixels_per_radian)
+        bands = [_cast(place, *np.meshgrid(axis, band)) for band in np.array_split(axis, len(axis) // 32)]
+        colours, self._ranges = (np.concatenate(part) for part in zip(*bands, strict=True))
+        self._colours = cv2.GaussianBlur(colours, (0, 0), 0.6)
+
+    def view(self, lens: Lens, gaze: Angles) -> tuple[Picture, Array]:
+        """The picture, and for each pixel the level distance to whatever stands there."""
+        columns, rows = (math.ceil(side / _COARSE) + 2 for side in (lens.width, lens.height))
+        x, y = np.meshgrid(*((np.arange(count) - 0.5) * _COARSE - 0.5 for count in (columns, rows)))
+        rays = np.stack([(x - lens.cx) / lens.fx, (y - lens.cy) / lens.fy, np.ones_like(x)], axis=-1)
+        rays = rays @ optical_axes(gaze).T
+        level = np.hypot(rays[..., 0], rays[..., 1]) + 1e-9
+        lookup = rays[..., :2] * (np.arctan2(level, -rays[..., 2]) / level * self._scale)[..., None] + self._middle
+        lookup = cv2.resize(lookup.astype(np.float32), None, fx=_COARSE, fy=_COARSE)
+        lookup = lookup[_COARSE : _COARSE + lens.height, _COARSE : _COARSE + lens.width]
+        return (
+            cv2.remap(self._colours, lookup, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE),
+            cv2.remap(self._ranges, lookup, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE),
+        )
+
+
+def _cast(place: Place, x: Array, y: Array) -> tuple[Picture, Array]:
+    from_below = np.hypot(x, y).ravel() + np.float32(1e-6)
+    level = np.sin(from_below)
+    rays = np.stack([x.ravel() * level / from_below, y.ravel() * level / from_below, -np.cos(from_below)])
+    rays[rays == 0] = 1e-9
+    origin = np.array([0, 0, place.lens_height], np.float32)[:, None]
+    nearest, owner = np.full(x.size, _FAR, np.float32), np.full(x.size, -1, np.int8)
+    inverse = 1 / rays
+    for index, block in enumerate(place.blocks):
+        first, second = ((corner[:, None] - origin) * inverse for corner in _corners(block))
+        enters, leaves = np.minimum(first, second).max(axis=0), np.maximum(first, second).min(axis=0)
+        hit = np.flatnonzero((enters > 0) & (enters <= leaves) & (enters < nearest))
+        nearest[hit], owner[hit] = enters[hit], index
+    colours = np.array((246, 228, 206), np.float32) - np.clip(rays[2], 0, 0.6)[:, None] * np.array(
+        (20, 100, 170), np.float32
+    )
+    points = origin + rays * nearest
+    for index in np.unique(owner[owner >= 0]):
+        hit = np.flatnonzero(owner == index)
+        colours[hit] = _paint(place.blocks[index], points[:, hit])
+    ranges = np.where(points[2] > 0.02, nearest * np.abs(level), np.float32(_FAR))
+    return np.clip(colours, 0, 255).astype(np.uint8).reshape(*x.shape, 3), ranges.reshape(x.shape)
+
+
+def _corners(block: Block) -> Array:
+    return np.array([block.x, block.y, block.z], np.float32).T
+
+
+def _paint(block: Block, points: Array) -> Array:
+    low, high = _corners(block)[..., None]
+    face = np.minimum(np.abs(points - low), np.abs(points - high)).argmin(axis=0)
+    x, y, z = (high - points) / (block.texture.metres or high - low)
+    across, down = np.where(face == 1, x, y), np.where(face == 2, x, z)
+    side = len(block.texture.pixels)
+    colours = block.texture.pixels[(down * side).astype(int) % side, (across * side).astype(int) % side]
+    dimmer_near_ground = np.where(face == 2, 1.0, 1 - 0.25 * np.exp(-3 * np.abs(points[2])))
+    return colours * (np.take(_LIGHT, face) * dimmer_near_ground)[:, None]
