@@ -1,0 +1,128 @@
+"""Measures from the picture how the camera turned between two frames."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from wisecam_core import Box, Lens
+from wisecam_core.arrays import Array, Picture
+
+STILL = np.eye(3)  # returned as this very object, so that callers can skip their warps
+_GRID = 8, 6  # one corner from each cell, so that no person outvotes the scene
+_FEWEST_CORNERS = 6
+_FRESH_CORNERS_EVERY = 20  # frames
+_UNMOVED = 0.12  # pixels
+_AROUND = np.mgrid[-3:4, -3:4].reshape(2, -1).T
+_FLOW = {"winSize": (11, 11), "maxLevel": 3, "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)}
+
+
+class Aligner:
+    def __init__(self) -> None:
+        self._previous: Picture | None = None
+        self._corners, self._corners_age = np.empty((0, 2), np.float32), _FRESH_CORNERS_EVERY
+
+    def turn(self, grey: Picture, lens: Lens, hint: Array | None = None, ignore: Box | None = None) -> Array | None:
+        """The homography from the previous picture to this one, or None if the pictures do not tell.
+
+        `hint` is what the motors say; it only tells where to look. `ignore` is a person in the previous picture.
+        """
+        level = cv2.convertScaleAbs(grey, alpha=110 / max(cv2.mean(grey)[0], 20))  # flow needs equal exposures
+        previous, self._previous = self._previous, level
+        if previous is None or previous.shape != level.shape:
+            self._corners_age = _FRESH_CORNERS_EVERY
+            return None
+        if self._corners_age >= _FRESH_CORNERS_EVERY:
+            self._corners, self._corners_age = _corners(previous), 0
+        corners = self._corners
+        if ignore is not None:
+            corners = corners[((corners < ignore[:2]) | (corners > np.add(ignore[:2], ignore[2:]))).any(axis=1)]
+        if len(corners) < _FEWEST_CORNERS:
+            self._corners_age = _FRESH_CORNERS_EVERY
+            return None
+        turn = STILL if _unchanged(previous, level, corners) else None
+        if turn is None and hint is not None:
+            turn = _measure(previous, level, corners, lens, hint)
+        if turn is None:
+            turn = _measure(previous, level, corners, lens, STILL)
+        if turn is None:
+            turn = _measure(previous, level, corners, lens, _coarse_turn(previous, level, lens))
+        self._corners_age += 1 if turn is STILL else _FRESH_CORNERS_EVERY
+        return turn
+
+
+def _corners(grey: Picture) -> Array:
+    strength = cv2.cornerMinEigenVal(cv2.pyrDown(grey), 3)[3:-3, 3:-3]
+    (columns, rows), (height, width) = _GRID, strength.shape
+    tall, wide = height // rows, width // columns
+    if not tall or not wide:
+        return np.empty((0, 2), np.float32)
+    cells = strength[: rows * tall, : columns * wide].reshape(rows, tall, columns, wide).swapaxes(1, 2)
+    cells = cells.reshape(rows * columns, -1)
+    (row, column), (y, x) = np.divmod(np.arange(len(cells)), columns), np.divmod(cells.argmax(axis=1), wide)
+    corners = 2 * (np.column_stack([column * wide + x, row * tall + y]) + 3)
+    return corners[cells.max(axis=1) > 6e-5].astype(np.float32)
+
+
+def _unchanged(previous: Picture, current: Picture, corners: Array) -> bool:
+    """Most of the time the camera rests, and a glance at the corners shows that for a fifth of the flow's cost."""
+    width = previous.shape[1]
+    spots = (corners @ (1, width)).astype(int)[:, None] + _AROUND @ (1, width)
+    before, after = (picture.take(spots).astype(np.float32) for picture in (previous, current))
+    return bool((np.abs(after - before).mean(axis=1) < 0.07 * before.std(axis=1)).mean() > 0.5)
+
+
+def _measure(previous: Picture, current: Picture, corners: Array, lens: Lens, guess: Array) -> Array | None:
+    expected = corners
+    if guess is not STILL:
+        previous = cv2.warpPerspective(previous, guess, previous.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+        expected = cv2.perspectiveTransform(corners[None], guess)[0]
+        inside = ((expected > 3) & (expected < (lens.width - 4, lens.height - 4))).all(axis=1)
+        corners, expected = corners[inside], expected[inside]
+        if len(corners) < _FEWEST_CORNERS:
+            return None
+    found, followed, error = cv2.calcOpticalFlowPyrLK(previous, current, expected, None, **_FLOW)
+    good = (followed[:, 0] == 1) & (error[:, 0] < 20)
+    needed = max(_FEWEST_CORNERS, 0.35 * len(corners))
+    if good.sum() < needed:
+        return None
+    corners, expected, found = corners[good], expected[good], found[good]
+    shifts = np.hypot(*(found - corners).T)
+    if (shifts < _UNMOVED).mean() > 0.45:
+        return STILL
+    slack = 0.7 + 0.08 * float(np.median(np.hypot(*(found - expected).T)))
+    agree = cv2.estimateAffinePartial2D(expected, found, ransacReprojThreshold=slack, maxIters=60)[1][:, 0] == 1
+    for _ in range(2):
+        if agree.sum() < _FEWEST_CORNERS:
+            return None
+        turn = _rotation(corners[agree], found[agree], lens)
+        mapped = cv2.perspectiveTransform(corners[None], turn)[0]
+        agree = np.hypot(*(mapped - found).T) < slack
+    if agree.sum() < needed:
+        return None
+    return STILL if np.abs(mapped - corners).mean() < _UNMOVED else turn
+
+
+def _rotation(before: Array, after: Array, lens: Lens) -> Array:
+    """The homography of the rotation that best carries one set of rays onto the other (Kabsch)."""
+    to_ray = np.linalg.inv(lens.matrix)
+    rays = np.stack([before, after]) @ to_ray[:, :2].T + to_ray[:, 2]
+    rays /= np.linalg.norm(rays, axis=2, keepdims=True)
+    left, _, right = np.linalg.svd(rays[1].T @ rays[0])
+    return lens.matrix @ (left * (1, 1, np.linalg.det(left @ right))) @ right @ to_ray
+
+
+def _coarse_turn(previous: Picture, current: Picture, lens: Lens) -> Array:
+    """A guess for turns too large for the flow."""
+    tiny = [cv2.pyrDown(cv2.pyrDown(picture)).astype(np.float32) for picture in (previous, current)]
+    shift = 4 * np.array(cv2.phaseCorrelate(*tiny, cv2.createHanningWindow(tiny[0].shape[::-1], cv2.CV_32F))[0])
+    around_middle = (lens.cx, lens.cy) + np.array([(-20.0, 0.0), (20.0, 0.0), (0.0, -20.0), (0.0, 20.0)])
+    return _rotation(around_middle - shift / 2, around_middle + shift / 2, lens)
+
+
+def exposure_gain(reference: Picture, picture: Picture, valid: Picture | None = None) -> Array:
+    """For each channel, by how much the picture is brighter than the reference."""
+    sample = np.s_[4::11, 4::11]
+    ratios = (picture[sample].astype(np.float32) + 4) / (reference[sample].astype(np.float32) + 4)
+    ratios = ratios.reshape(-1, *picture.shape[2:]) if valid is None else ratios[valid[sample] > 0]
+    return np.sort(ratios, axis=0)[len(ratios) // 2] if len(ratios) else np.ones(picture.shape[2:])

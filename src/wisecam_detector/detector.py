@@ -1,0 +1,62 @@
+"""Decides when to look, and joins what moves to what the user's model recognises."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import Field
+
+from wisecam_core import Frame
+from wisecam_core.geometry import box_corners, shared_area
+from wisecam_core.settings import Settings, setting
+from wisecam_detector.detection import Detection, Detections
+from wisecam_detector.motion import MotionDetector
+from wisecam_detector.recogniser import Recogniser
+
+_GLANCE = 0.9  # s of frames in a row, which the motion detector needs to be sure
+_MODEL_RESTS = 0.5  # s between runs of the user's model, whatever moves
+
+
+class DetectorSettings(Settings):
+    threshold: float = setting(10.0, "Least change that counts as motion, grey levels; noise raises it", 2, 100)
+    smallest: float = setting(0.07, "Least size of an object, as a share of the picture's height", 0.02, 0.9)
+    glance_every: float = setting(10.0, "Time between looks around while there is a target, seconds", 1, 3600)
+    model: str = setting("", "Optional ONNX object detector, YOLOX or Ultralytics; only its classes are followed")
+    classes: list[int] = Field([0], min_length=1, description="The model's class numbers to follow; COCO's person is 0")
+    model_score: float = setting(0.35, "Least score at which the model is believed", 0.01, 1)
+
+
+class Detector:
+    def __init__(self, settings: DetectorSettings) -> None:
+        self._glance_every = settings.glance_every
+        self._motion = MotionDetector(settings.threshold, settings.smallest)
+        model = Path(settings.model).expanduser()
+        self._recogniser = Recogniser(model, settings.classes, settings.model_score) if settings.model else None
+        self._wanted_at = self._recognised_at = -math.inf
+
+    def looks_at(self, stamp: float, wanted: bool) -> bool:
+        """Whether to give this frame to `detect`: always while the tracker wants detections, else now and then."""
+        if wanted or self._wanted_at == -math.inf:
+            self._wanted_at = stamp
+        return wanted or (stamp - self._wanted_at) % self._glance_every > self._glance_every - _GLANCE
+
+    def detect(self, frame: Frame) -> Detections:
+        moving = self._motion.detect(frame)
+        if self._recogniser is None:
+            return Detections(frame.stamp, moving)
+        rested = abs(frame.stamp - self._recognised_at)
+        confirming = frame.stamp != self._wanted_at and rested > 2 * _GLANCE
+        if not (confirming or (moving and rested >= _MODEL_RESTS)):
+            return Detections(frame.stamp, [])
+        self._recognised_at, found = frame.stamp, []
+        for box, score in self._recogniser.recognise(frame.picture):
+            still = Detection(box, (0.0, 0.0), box_corners(box), score, moving=False)
+            movers = [one for one in moving if shared_area(one.box, box) > 0.4 * min(map(_area, (one.box, box)))]
+            found.append(replace(still, velocity=movers[0].velocity, moving=True) if movers else still)
+        return Detections(frame.stamp, found, recognised=True)
+
+
+def _area(box: tuple[float, ...]) -> float:
+    return box[2] * box[3]

@@ -1,0 +1,101 @@
+"""Three-frame differencing, after taking out the camera's turning and changes of exposure."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from wisecam_core import Frame, Lens
+from wisecam_core.arrays import Array, Picture
+from wisecam_core.intake import shrink
+from wisecam_detector.alignment import STILL, Aligner, exposure_gain
+
+SIDE = 320  # pixels along the longer side, for all motion analysis
+_LONGEST_GAP = 0.7
+_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+
+
+@dataclass
+class _Past:
+    stamp: float
+    picture: Picture
+    to_latest: Array
+
+
+class Difference(NamedTuple):
+    """All pictures are drawn as the latest frame's camera would have seen them."""
+
+    changed: Picture  # mask of the paper's D: what differs between the middle frame and both others
+    recently_changed: Picture  # mask of what differs between the middle frame and the latest
+    middle: Picture  # grey
+    latest: Picture  # grey
+    interval: float  # s from the middle frame to the latest
+
+
+class Differencer:
+    def __init__(self, threshold: float = 10.0) -> None:
+        self._threshold = threshold
+        self._aligner = Aligner()
+        self._past: deque[_Past] = deque(maxlen=48)
+
+    def add(self, frame: Frame) -> tuple[Lens, Array | None]:
+        """Returns the lens of the small picture, and the turn since the frame before if that is known."""
+        picture = cv2.GaussianBlur(shrink(frame.picture, SIDE), (3, 3), 0)
+        lens = frame.lens.resized(*picture.shape[1::-1])
+        turn = self._aligner.turn(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), lens)
+        if self._past and (
+            self._past[0].picture.shape != picture.shape or not 0 < frame.stamp - self._past[0].stamp < _LONGEST_GAP
+        ):
+            self._past.clear()
+        if turn is None and self._past and cv2.mean(cv2.absdiff(self._past[0].picture, picture))[1] < 5:
+            turn = STILL  # a bare wall has no corners, but nor has it changed
+        if turn is None:
+            self._past.clear()
+        elif turn is not STILL:
+            for past in self._past:
+                past.to_latest = turn @ past.to_latest
+        self._past.appendleft(_Past(frame.stamp, picture, STILL))
+        while frame.stamp - self._past[-1].stamp > 2 * _LONGEST_GAP:
+            self._past.pop()
+        return lens, turn
+
+    def difference(self, spacing: float) -> Difference | None:
+        """Of three frames at least `spacing` seconds apart; None until there are three such that are aligned."""
+        chosen = [self._past[0]]
+        for past in self._past:
+            if len(chosen) < 3 and chosen[-1].stamp - past.stamp >= spacing:
+                chosen.append(past)
+        if len(chosen) < 3:
+            return None
+        latest, middle, oldest = chosen[0].picture, *(self._redrawn(past) for past in chosen[1:])
+        grey = cv2.cvtColor(latest, cv2.COLOR_BGR2GRAY)
+        # Sharp edges flicker under compression, and after a turn they never quite line up.
+        edges = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _CROSS)
+        slack = cv2.convertScaleAbs(edges, alpha=0.12 if chosen[2].to_latest is STILL else 0.4)
+        recent, earlier = self._changed(latest, middle, slack), self._changed(middle, oldest, slack)
+        middle_grey = cv2.cvtColor(middle, cv2.COLOR_BGR2GRAY)
+        return Difference(recent & earlier, recent, middle_grey, grey, chosen[0].stamp - chosen[1].stamp)
+
+    def _redrawn(self, past: _Past) -> Picture:
+        latest, picture = self._past[0].picture, past.picture
+        if past.to_latest is STILL:
+            return cv2.transform(picture, np.diag(exposure_gain(picture, latest)))
+        size = latest.shape[1::-1]
+        shared = cv2.warpPerspective(np.full(latest.shape[:2], 255, np.uint8), past.to_latest, size) == 255
+        picture = cv2.warpPerspective(picture, past.to_latest, size)
+        picture = cv2.transform(picture, np.diag(exposure_gain(picture, latest, shared)))
+        return cv2.copyTo(picture, shared.view(np.uint8), latest.copy())
+
+    def _changed(self, first: Picture, second: Picture, slack: Picture) -> Picture:
+        change = largest_channel(cv2.absdiff(first, second))
+        noise = float(change[::5, ::5].clip(max=self._threshold).mean())
+        return cv2.compare(cv2.subtract(change, slack), max(self._threshold, 3.2 * noise), cv2.CMP_GT)
+
+
+def largest_channel(picture: Picture) -> Picture:
+    blue, green, red = cv2.split(picture)
+    return cv2.max(cv2.max(blue, green), red)

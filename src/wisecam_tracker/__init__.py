@@ -1,0 +1,20 @@
+"""Trackers: given a person's box once, they find that person in every later frame."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from wisecam_core import WiseCamError
+from wisecam_tracker.correlation import CorrelationTracker
+from wisecam_tracker.tracker import Sighting, Tracker
+
+__all__ = ["TRACKERS", "Sighting", "Tracker", "make_tracker"]
+
+TRACKERS: dict[str, type[Tracker]] = {"correlation": CorrelationTracker}
+
+
+def make_tracker(name: str, **settings: Any) -> Tracker:
+    """A new tracker. Give `hfov`, in radians, if you will pass it the gaze."""
+    if name not in TRACKERS:
+        raise WiseCamError(f"there is no tracker {name!r}; choose from {', '.join(TRACKERS)}")
+    return TRACKERS[name](**settings)

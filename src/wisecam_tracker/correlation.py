@@ -1,0 +1,200 @@
+"""The correlation tracker: filters say where, and colours and motion say whether it is still the same person."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from wisecam_core import Box
+from wisecam_core.arrays import Array
+from wisecam_core.geometry import box_around, box_corners, box_middle, box_slices, clip_box, overlap, scale_box
+from wisecam_tracker.appearance import ColourOdds, Looks, colour_bins, describe, is_grey, likeness
+from wisecam_tracker.course import Course
+from wisecam_tracker.features import CELL, cut, patch
+from wisecam_tracker.filters import PositionFilter, ScaleFilter, vertex
+from wisecam_tracker.search import likely_places
+from wisecam_tracker.silhouette import Build, Silhouette
+from wisecam_tracker.surroundings import Surroundings
+from wisecam_tracker.tracker import Sighting, Tracker
+
+# Confidences. Picking a person up again takes more than keeping them.
+_KEEP, _LEARN, _FIND_AGAIN = 0.3, 0.42, 0.47
+# Seconds that each model remembers.
+_FILTER_MEMORY, _ODDS_MEMORY, _OUTLINE_MEMORY, _USUAL_MEMORY = 1.1, 2.3, 0.2, 1.3
+_LEARN_EVERY = 0.06  # s; frames that come faster teach nothing new
+_CHALLENGE_EVERY = 0.1
+_SHELTERED_FOR = 3.0  # s unseen for which the background is not learned where the target should be
+
+
+class _Sample(NamedTuple):
+    """The window around a box, as the position filter and the colour odds take it."""
+
+    window: Box
+    spectrum: Array
+    bins: Array
+    weights: Array  # low where the background shows
+
+
+class _Match(NamedTuple):
+    box: Box
+    fit: float  # the position filter's response
+    description: Array
+    confidence: float
+    sample: _Sample
+
+
+class CorrelationTracker(Tracker):
+    _age: float  # s for which the target has been seen
+    _unlearned: float  # s seen since the models last learned
+
+    def begin(self, scene: Surroundings, box: Box, velocity: tuple[float, float] = (0.0, 0.0)) -> None:
+        if scene.moving_share(box)[0] < 0.2:
+            scene.doubt(box)
+        self._course = Course(box, velocity, scene.frame.lens.width)
+        self._learn_afresh(scene)
+
+    def recognises(self, scene: Surroundings, box: Box) -> bool:
+        return self._looks.resemble(describe(scene, box))
+
+    @property
+    def whereabouts(self) -> Box | None:
+        return self._course.box if self._course.unseen_for < _SHELTERED_FOR else None
+
+    def follow(self, scene: Surroundings) -> Sighting | None:
+        self._course.advance(scene)
+        if is_grey(scene.small) != self._grey and self._course.unseen_for < 0.5:
+            # Infrared changes every colour and most contrasts, but not where the person was heading.
+            scene.doubt(self._course.box)
+            self._learn_afresh(scene)
+        if (match := self._best_match(scene)) is None:
+            return None
+        self.debug = match = self._after_challenge(scene, match)
+        self._age += scene.elapsed
+        self._unlearned += scene.elapsed
+        due, trusted = self._unlearned >= _LEARN_EVERY, match.confidence > _LEARN
+        box, ladder = self._rescaled(scene, match.box) if due and trusted else (match.box, None)
+        if outline := self._build.own_silhouette(scene, box, self._odds, self._looks):
+            pull = self._rate(scene.elapsed, _OUTLINE_MEMORY * (0.5 if self._build.is_free else 1.0))
+            box = tuple((box + pull * np.subtract(outline.box, box)).tolist())
+        # In a crowd the measurement may be of someone else, so the course counts for more.
+        self._course.correct(box, match.confidence * (0.55 if self._build.crowded else 1.0))
+        if due and (trusted or outline):
+            self._learn(scene, match, box, ladder)
+        return _sighting(scene, self._course.box, match.confidence, outline)
+
+    def _learn_afresh(self, scene: Surroundings) -> None:
+        box, description = self._course.box, describe(scene, self._course.box)
+        self._position, self._scale, self._odds = PositionFilter(box), ScaleFilter(box), ColourOdds()
+        self._looks, self._build, self._grey = Looks(description), Build(box), is_grey(scene.small)
+        self._usual_fit, self._age, self._unlearned = 0.46, 0.0, 0.0
+        self._challenged_at, self._challenges_lost = -math.inf, 0
+        first = _Match(box, self._usual_fit, description, 1.0, self._sample(scene, box))
+        self._learn(scene, first, box, self._scale.spectrum(scene, box))
+
+    def _best_match(self, scene: Surroundings) -> _Match | None:
+        course = self._course
+        matches = [self._match(scene, course.box)] if course.in_picture(scene) else []
+        if course.kept_in_frame and not (matches and matches[0].confidence >= 0.9):
+            matches.append(self._match(scene, course.kept_in_frame))
+        match = max(matches, key=lambda one: one.confidence, default=None)
+        if match and match.confidence >= (_FIND_AGAIN if course.misses else _KEEP):
+            return match
+        matches = [self._match(scene, box) for box in likely_places(scene, course, self._looks, course.unseen_for)]
+        match = max(matches, key=lambda one: one.confidence - course.surprise(one.box), default=None)
+        return match if match and match.confidence - course.surprise(match.box) >= _FIND_AGAIN else None
+
+    def _after_challenge(self, scene: Surroundings, match: _Match) -> _Match:
+        """After a crossing the box may have left with the wrong person; then someone near looks more like ours."""
+        looks, stamp = self._looks, scene.frame.stamp
+        own = looks.check(match.description, scene.elapsed)
+        if looks.doubted_for < _CHALLENGE_EVERY or abs(stamp - self._challenged_at) < _CHALLENGE_EVERY:
+            return match
+        if self._course.turned_ago < 0.5:  # a turn leaves false foreground, and with it false rivals
+            return match
+        self._challenged_at = stamp
+        places = likely_places(scene, self._course, looks, min(looks.doubted_for + 0.5, 3.0))
+        rival = next((self._match(scene, box) for box in places if overlap(box, match.box) < 0.2), match)
+        distinct = overlap(rival.box, match.box) < 0.2 and rival.fit > 0.4 * self._usual_fit
+        better = distinct and likeness(looks.sure, rival.description) > own + 0.035
+        self._challenges_lost = self._challenges_lost + 1 if better else 0
+        if self._challenges_lost < 2:
+            return match
+        self._challenges_lost = 0
+        looks.revert()
+        self._course.jump(rival.box)
+        return rival
+
+    def _sample(self, scene: Surroundings, box: Box) -> _Sample:
+        window = self._position.window(box)
+        picture = patch(scene, window, self._position.size)
+        half = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        showing = cut(scene.background_showing, scale_box(window, scene.scale), half.shape[1::-1])
+        weights = 1 - showing * np.float32(0.85 / 255)
+        return _Sample(window, self._position.spectrum(picture), colour_bins(half), weights)
+
+    def _match(self, scene: Surroundings, around: Box) -> _Match:
+        position, sample = self._position, self._sample(scene, around)
+        response = position.respond(sample.spectrum)
+        body = tuple(max(round(0.8 * cells * CELL / 2), 1) | 1 for cells in position.target_cells.tolist())
+        colour = cv2.blur(self._odds.likelihood(sample.bins) * sample.weights, body)[::2, ::2]
+        merit = response + 0.3 * colour - (0.7 if self._build.crowded else 0.3) * position.remoteness
+        row, column = divmod(int(merit[1:-1, 1:-1].argmax()), merit.shape[1] - 2)
+        peak = np.s_[row : row + 3, column : column + 3]
+        near, (left, top, width, height) = merit[peak].tolist(), sample.window
+        x = left + width * (column + 1 + vertex(*near[1])) / merit.shape[1]
+        y = top + height * (row + 1 + vertex(near[0][1], near[1][1], near[2][1])) / merit.shape[0]
+        box = box_around(x, y, *around[2:])
+        fit, description = float(response[peak].max()), describe(scene, box)
+        return _Match(box, fit, description, self._confidence(scene, box, fit, description), sample)
+
+    def _confidence(self, scene: Surroundings, box: Box, fit: float, description: Array) -> float:
+        """Shape and colour, each against what has been usual; and nobody stands where the background shows."""
+        shape = min(fit / self._usual_fit, 1.1)
+        colour = min(1 + (self._looks.likeness(description) - self._looks.usual) / 0.16, 1.1)
+        moving, known = scene.moving_share(box)
+        emptiness = known * max(1 - moving / 0.15, 0.0)
+        return min(max(0.55 * shape + 0.45 * colour - 0.6 * emptiness, 0.0), 1.0)
+
+    def _rescaled(self, scene: Surroundings, box: Box) -> tuple[Box, Array]:
+        ladder = self._scale.spectrum(scene, box)
+        growth = self._scale.growth(ladder) ** (0.35 if self._build.crowded else 0.7)
+        self._build.grow(growth)
+        return box_around(*box_middle(box), box[2] * growth, box[3] * growth), ladder
+
+    def _learn(self, scene: Surroundings, match: _Match, box: Box, ladder: Array | None) -> None:
+        (window, spectrum, bins, weights), seconds, self._unlearned = match.sample, self._unlearned, 0.0
+        shift = (np.subtract(box_middle(box), box_middle(window)) * self._position.cells / window[2:]).tolist()
+        self._position.learn(spectrum, shift, self._rate(seconds, _FILTER_MEMORY))
+        if ladder is not None:
+            growth = math.sqrt(box[2] * box[3] / (match.box[2] * match.box[3]))
+            self._scale.learn(ladder, growth, self._rate(seconds, _FILTER_MEMORY))
+
+        across, down = bins.shape[1] / window[2], bins.shape[0] / window[3]
+        inside = (box[0] - window[0]) * across, (box[1] - window[1]) * down, box[2] * across, box[3] * down
+        around = np.ones(bins.shape)
+        if self._build.alone_for > 0.3:  # then what moves beside the box is more of the target
+            around -= cut(scene.foreground, scale_box(window, scene.scale), bins.shape[::-1]) > 127
+        self._odds.learn(bins, box_slices(inside, margin=-0.05), weights, around, self._rate(seconds, _ODDS_MEMORY))
+
+        sure = not self._build.crowded and (self._build.is_confirmed or not self._looks.doubted_for)
+        self._looks.learn(match.description, sure, lambda memory: self._rate(seconds, memory))
+        self._usual_fit = max(
+            self._usual_fit + self._rate(seconds, _USUAL_MEMORY) * (match.fit - self._usual_fit), 0.15
+        )
+
+    def _rate(self, seconds: float, memory: float) -> float:
+        """A young model learns faster, and one in a crowd slower."""
+        memory = min(memory, 1.1 + self._age) / (0.55 if self._build.crowded else 1.0)
+        return 1 - math.exp(-min(seconds, 0.2) / memory)
+
+
+def _sighting(scene: Surroundings, box: Box, confidence: float, outline: Silhouette | None) -> Sighting | None:
+    box = clip_box(box, scene.frame.lens.width, scene.frame.lens.height)
+    if min(box[2:]) < 1:
+        return None
+    if outline:
+        return Sighting(box, confidence, outline.centroid, outline.contour)
+    return Sighting(box, confidence, box_middle(box), box_corners(box))

@@ -1,0 +1,177 @@
+"""Chooses whom to follow and for how long, and turns sightings into critical points on the panorama."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import field_validator
+
+from wisecam_core import Angles, Box, Frame, Lens, Observation
+from wisecam_core.arrays import Array
+from wisecam_core.geometry import box_middle, carry_box, clip_box, shared_area
+from wisecam_core.settings import Settings, setting
+from wisecam_detector.detection import Detection, Detections
+from wisecam_tracker import TRACKERS, Sighting, Tracker, make_tracker
+from wisecam_tracker.gaze import GazeFilter
+from wisecam_tracker.surroundings import Surroundings
+
+MISSES_BEFORE_DETECTING = 3
+_FORGOTTEN_AFTER = 15.0  # s unseen
+_PROBATION = 6.0  # s that a new target has in which to go somewhere
+_DENIALS = 3  # looks in a row in which the user's model does not recognise the target
+
+
+class TrackerSettings(Settings):
+    tracker: str = setting("correlation", f"How to follow: {', '.join(TRACKERS)}")
+    wait_for: float = setting(2.5, "How long to wait for a hidden target before taking up another, seconds", 0, 15)
+    give_up_after: float = setting(
+        120.0, "How long a still target is held while something else moves, seconds", 1, 86400
+    )
+
+    @field_validator("tracker")
+    @classmethod
+    def _known_tracker(cls, name: str) -> str:
+        if name.lower() not in TRACKERS:
+            raise ValueError("should be a tracker's name")
+        return name.lower()
+
+
+@dataclass(frozen=True)
+class Report:
+    observation: Observation
+    gaze_offset: Angles  # from the reported gaze
+    target: int  # counts up with each new target; 0 while there is none
+    sighting: Sighting | None
+    wants_detections: bool
+
+
+@dataclass
+class _Target:
+    tracker: Tracker
+    number: int
+    seen_at: float
+    seen_toward: Angles
+    moved_at: float
+    rested_toward: Angles  # where they were when they last moved
+    rested_height: float  # and how many pixels tall
+    has_moved: bool = False
+    misses: int = 0
+    denials: int = 0
+
+
+class Follower:
+    def __init__(self, settings: TrackerSettings) -> None:
+        self._settings, self._scene, self._gaze = settings, Surroundings(), GazeFilter()
+        self._target: _Target | None = None
+        self._count = 0
+        self._offered: Detections | None = None
+        self._recent: deque[tuple[float, Lens, Angles]] = deque(maxlen=64)
+
+    def offer(self, detections: Detections) -> None:
+        """They may be a few frames old by the next `step`."""
+        if detections.found or detections.recognised:
+            self._offered = detections
+
+    def step(self, frame: Frame, reported: Angles) -> Report:
+        if self._recent and frame.stamp < self._recent[-1][0]:  # the clock was set back
+            self._target = self._offered = None
+            self._recent.clear()
+        self._scene.see(frame, reported)
+        gaze = self._gaze.update(reported, self._scene)
+        self._recent.append((frame.stamp, frame.lens, gaze))
+
+        sighting = self._follow(frame, gaze)
+        sighting = self._weigh_detections(frame, gaze, sighting)
+        target = self._target
+        self._scene.learn(target.tracker.whereabouts if target else None)
+        points = critical_points(sighting, frame.lens, gaze) if sighting else None
+        return Report(
+            Observation(frame.stamp, gaze, points, frame.lens.view),
+            gaze_offset=(gaze[0] - reported[0], gaze[1] - reported[1]),
+            target=target.number if target else 0,
+            sighting=sighting,
+            wants_detections=not target or target.misses >= MISSES_BEFORE_DETECTING or self._bores(target, frame.stamp),
+        )
+
+    def _follow(self, frame: Frame, gaze: Angles) -> Sighting | None:
+        if (target := self._target) is None:
+            return None
+        if (sighting := target.tracker.follow(self._scene)) is None:
+            target.misses += 1
+            self._target = target if frame.stamp - target.seen_at < _FORGOTTEN_AFTER else None
+            return None
+        target.misses, target.seen_at = 0, frame.stamp
+        target.seen_toward, (width, height) = frame.lens.to_angles(gaze, *sighting.centroid), sighting.box[2:]
+        shift = math.dist(frame.lens.to_pixel(gaze, target.rested_toward), sighting.centroid)
+        if shift > 0.5 * math.sqrt(width * height) or not 0.75 < height / target.rested_height < 1.33:
+            target.moved_at, target.rested_toward, target.rested_height = frame.stamp, target.seen_toward, height
+            target.has_moved = True
+        if not target.has_moved and frame.stamp - target.moved_at > _PROBATION:
+            self._target = None
+            return None
+        return sighting
+
+    def _bores(self, target: _Target, stamp: float) -> bool:
+        return stamp - target.moved_at > self._settings.give_up_after
+
+    def _weigh_detections(self, frame: Frame, gaze: Angles, sighting: Sighting | None) -> Sighting | None:
+        offered, target = self._offered, self._target
+        if offered is None or offered.stamp > frame.stamp:
+            return sighting
+        self._offered = None
+        placed = [(one, box) for one in offered.found if (box := self._brought_up_to_date(one, offered.stamp))]
+        others = [(one, box) for one, box in placed if not sighting or not shared_area(box, sighting.box)]
+        if target and sighting and offered.recognised:
+            target.denials = target.denials + 1 if len(others) == len(placed) else 0
+            if target.denials >= _DENIALS:
+                self._target = target = sighting = None
+        movers = [(one, box) for one, box in others if one.moving]
+        if target and target.misses >= MISSES_BEFORE_DETECTING:
+            for detection, box in movers:
+                if self._within_reach(target, box, frame, gaze) and target.tracker.recognises(self._scene, box):
+                    target.tracker.begin(self._scene, box, detection.velocity)
+                    target.misses, target.seen_at = 0, frame.stamp
+                    return _as_sighting(detection, box)
+            vacant = frame.stamp - target.seen_at > self._settings.wait_for
+        else:
+            vacant = not target or self._bores(target, frame.stamp)
+        return self._take_up(*movers[0], frame, gaze) if vacant and movers else sighting
+
+    def _within_reach(self, target: _Target, box: Box, frame: Frame, gaze: Angles) -> bool:
+        distance = math.dist(frame.lens.to_pixel(gaze, target.seen_toward), box_middle(box))
+        return distance < math.sqrt(box[2] * box[3]) * (1 + 1.5 * (frame.stamp - target.seen_at))
+
+    def _brought_up_to_date(self, detection: Detection, stamp: float) -> Box | None:
+        """The detection's box in the latest frame, or None if it is too old or has left the picture."""
+        now, lens, gaze = self._recent[-1]
+        for then, old_lens, old_gaze in self._recent:
+            if abs(then - stamp) < 1e-4:
+                x, y = np.add(detection.box[:2], np.multiply(detection.velocity, now - then)).tolist()
+                box = carry_box((x, y, *detection.box[2:]), old_lens.homography(old_gaze, lens, gaze))
+                box = clip_box(box, lens.width, lens.height)
+                return box if min(box[2:]) >= 4 else None
+        return None
+
+    def _take_up(self, detection: Detection, box: Box, frame: Frame, gaze: Angles) -> Sighting:
+        tracker = make_tracker(self._settings.tracker)
+        tracker.begin(self._scene, box, detection.velocity)
+        self._count += 1
+        place = frame.lens.to_angles(gaze, *box_middle(box))
+        self._target = _Target(tracker, self._count, frame.stamp, place, frame.stamp, place, box[3])
+        return _as_sighting(detection, box)
+
+
+def _as_sighting(detection: Detection, box: Box) -> Sighting:
+    contour = detection.contour + np.subtract(box_middle(box), box_middle(detection.box))
+    return Sighting(box, detection.score, box_middle(box), contour)
+
+
+def critical_points(sighting: Sighting, lens: Lens, gaze: Angles) -> tuple[float, float, float, float]:
+    """The paper's centroid and virtual boundary point, as pan and tilt each."""
+    contour: Array = np.clip(sighting.contour, 0, (lens.width, lens.height)) - 0.5
+    farthest = np.abs(contour - (lens.cx, lens.cy)).argmax(axis=0)
+    centroid = lens.to_angles(gaze, sighting.centroid[0] - 0.5, sighting.centroid[1] - 0.5)
+    return *centroid, *lens.to_angles(gaze, contour[farthest[0], 0], contour[farthest[1], 1])

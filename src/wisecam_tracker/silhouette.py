@@ -1,0 +1,117 @@
+"""The target's outline against the known background."""
+
+from __future__ import annotations
+
+import math
+from operator import itemgetter
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from wisecam_core import Box
+from wisecam_core.arrays import Array
+from wisecam_core.geometry import box_middle, box_slices, scale_box, shared_area
+from wisecam_tracker.appearance import ColourOdds, Looks, colour_bins, describe
+from wisecam_tracker.surroundings import Surroundings
+
+_FROM_ABOVE = math.radians(-33)
+_USUAL_CHANGE = np.array([0.45, 0.16, 0.22])  # of the logarithms of width, height and area, as a person walks
+_CLOSING = np.ones((5, 3), np.uint8)
+_OPENING = np.ones((2, 2), np.uint8)
+
+
+class Silhouette(NamedTuple):
+    box: Box
+    centroid: tuple[float, float]
+    contour: Array
+    area: float
+    has_company: bool  # something else of a like size is near
+
+
+def _outlines(mask: Array, offset: tuple[int, int] = (0, 0)) -> list[Array]:
+    # An even kernel shifts what it keeps, so the dilation is anchored the other way.
+    solid = cv2.dilate(cv2.erode(mask, _OPENING), _OPENING, anchor=(0, 0))
+    solid = cv2.morphologyEx(solid, cv2.MORPH_CLOSE, _CLOSING)
+    return list(cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=offset)[0])
+
+
+def silhouette(scene: Surroundings, box: Box, odds: ColourOdds) -> Silhouette | None:
+    """The foreground that fills most of the box, with loose heads and feet. It may be two people's."""
+    small = scale_box(box, scene.scale)
+    rows, columns = box_slices(small, margin=1.0)
+    if not (mask := scene.foreground[rows, columns]).size:
+        return None
+    # Shadows, and places that someone has just left, differ from the background but have its colours.
+    mask = mask * (odds.likelihood(colour_bins(scene.evenly_exposed(scene.small[rows, columns]))) > 0.33)
+    outlines = _outlines(mask, (columns.start, rows.start))
+    boxes = [cv2.boundingRect(outline) for outline in outlines]
+    inside = [shared_area(part, small) for part in boxes]
+    if not any(inside):
+        return None
+    left, _, width, _ = main = boxes[int(np.argmax(inside))]
+    parts = [
+        outline
+        for outline, part, shared in zip(outlines, boxes, inside, strict=True)
+        if part == main or (shared > 0.6 * part[2] * part[3] and left - 2 < part[0] + part[2] / 2 < left + width + 2)
+    ]
+    moments = np.sum([itemgetter("m00", "m10", "m01")(cv2.moments(part)) for part in parts], axis=0)
+    if moments[0] < 0.08 * small[2] * small[3]:
+        return None
+    others = (outline for outline in outlines if not any(outline is part for part in parts))
+    company = any(cv2.contourArea(outline) > 0.25 * moments[0] for outline in others)
+    contour = np.concatenate(parts).reshape(-1, 2)
+    x, y = ((moments[1:] / moments[0] + 0.5) / scene.scale).tolist()
+    left, top, width, height = cv2.boundingRect(contour)
+    sharp = left + 0.5, top + 0.5, max(width - 1, 1), max(height - 1, 1)  # the small picture's blur adds a rim
+    return Silhouette(
+        scale_box(sharp, 1 / scene.scale), (x, y), (contour + 0.5) / scene.scale, moments[0] / scene.scale**2, company
+    )
+
+
+class Build:
+    """The target's usual width, height and area, which tell their own silhouette from one shared with another."""
+
+    def __init__(self, box: Box) -> None:
+        self._size = np.log([*box[2:], 0.5 * box[2] * box[3]])
+        self._unconfirmed_for = 0.0
+        self.alone_for = 0.0
+        self.crowded = False  # the silhouette is too large to be theirs alone
+        self.is_free = False  # to take any shape
+
+    @property
+    def is_confirmed(self) -> bool:
+        return self._unconfirmed_for < 0.5
+
+    def grow(self, factor: float) -> None:
+        """Follow the scale filter while there are no silhouettes to follow."""
+        if not self.is_confirmed and not self.crowded:
+            self._size += math.log(factor) * np.array([1, 1, 2])
+
+    def own_silhouette(self, scene: Surroundings, box: Box, odds: ColourOdds, looks: Looks) -> Silhouette | None:
+        """The outline, if it is the target's alone and all of it can be seen."""
+        self.crowded = False
+        self._unconfirmed_for += scene.elapsed
+        self.alone_for += scene.elapsed
+        if scene.moving_share(box)[1] < 0.85 or (outline := silhouette(scene, box, odds)) is None:
+            return None
+        self.alone_for *= not outline.has_company
+        # Under the camera a person's shape changes beyond any rule; but with nobody about, it is theirs.
+        below = scene.gaze is not None and scene.frame.lens.to_angles(scene.gaze, *box_middle(box))[1] < _FROM_ABOVE
+        self.is_free = below and self.alone_for > 0
+        size = np.log([*outline.box[2:], outline.area])
+        if self.is_free and looks.likeness(describe(scene, outline.box), banded=0.0) > 0.6:
+            self._size, self._unconfirmed_for = size, 0.0
+            return outline
+        change = (size - self._size) / _USUAL_CHANGE / (1 + 0.13 * self._unconfirmed_for)
+        self.crowded = bool(change.max() > 1)
+        if self.crowded or change.min() < -0.9:
+            return None
+        self._size += (1 - math.exp(-min(scene.elapsed, 0.2) / 0.9)) * (size - self._size)
+        self._unconfirmed_for *= 0.7
+        return outline
+
+
+def moving_boxes(scene: Surroundings) -> list[Box]:
+    boxes = map(cv2.boundingRect, _outlines(scene.foreground))
+    return [scale_box(box, 1 / scene.scale) for box in boxes if box[2] * box[3] > 20]

@@ -1,0 +1,134 @@
+"""What the camera sees besides the target: how the picture turned, and what the empty scene looks like."""
+
+from __future__ import annotations
+
+import math
+
+import cv2
+import numpy as np
+
+from wisecam_core import Angles, Box, Frame
+from wisecam_core.arrays import Array, Picture
+from wisecam_core.geometry import box_slices, scale_box
+from wisecam_core.intake import shrink
+from wisecam_detector.alignment import STILL, Aligner, exposure_gain
+from wisecam_detector.differencing import SIDE, largest_channel
+
+_BLENDS_IN = 0.6  # s for small changes of the background
+_ABSORBED_AFTER = 1.0  # s for which anything but the target may stay unchanged before it is background
+_LEARN_EVERY = 0.06  # s
+_ADAPTS_IN = 20.0  # s over which a step of the exposure is let through to the tracker
+_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+
+
+class Surroundings:
+    """Call `see` and then `learn` for every frame. The masks have the size of `small`."""
+
+    frame: Frame
+    small: Picture
+    scale: float  # small pixels for each of the frame's
+    elapsed: float  # s since the frame before
+    turn: Array  # homography from the frame before, in the frame's pixels
+    turn_measured: bool  # from the picture, and not just reported
+    foreground: Picture  # mask of what differs from the background
+    known: Picture  # mask of where the background has been seen
+    background_showing: Picture  # mask of where it is known and not covered
+
+    _standing: Picture  # hundredths of a second for which each foreground pixel has not changed
+
+    def __init__(self) -> None:
+        self._aligner = Aligner()
+        self._background = np.zeros((0, 0, 3), np.uint8)
+        self._grey = np.zeros((0, 0), np.uint8)
+        self._stamp, self._turned_at = math.inf, -math.inf
+        self._target: Box | None = None
+        self.gaze: Angles | None = None
+        self._exposure, self._unlearned, self._edges_at = 1.0, 0.0, -math.inf
+
+    def see(self, frame: Frame, gaze: Angles | None = None) -> None:
+        """`gaze` is what the head reports. It only tells where to look; the turn is measured from the picture."""
+        self.frame, self.small = frame, cv2.GaussianBlur(shrink(frame.picture, SIDE), (3, 3), 0)
+        self.elapsed, self._stamp = max(frame.stamp - self._stamp, 1e-3), frame.stamp
+        lens = frame.lens.resized(*self.small.shape[1::-1])
+        self.scale = lens.width / frame.lens.width
+        to_small = lens.matrix @ np.linalg.inv(frame.lens.matrix)
+        hint = lens.homography(self.gaze, lens, gaze) if gaze and self.gaze and gaze != self.gaze else None
+        self.gaze = gaze
+        self._grey_before, self._grey = self._grey, cv2.cvtColor(self.small, cv2.COLOR_BGR2GRAY)
+        turn = self._aligner.turn(self._grey, lens, hint, self._target)
+        self.turn_measured = turn is not None
+        if turn is None:
+            turn = STILL if hint is None else hint
+        self.turn = STILL if turn is STILL else np.linalg.inv(to_small) @ turn @ to_small
+        if self._background.shape != self.small.shape:
+            self._start_afresh()
+        elif turn is not STILL:
+            self._turn_background(turn)
+        self._compare()
+        if cv2.countNonZero(self.foreground) > 0.65 * self.foreground.size:  # the lights, or the switch to infrared
+            self._start_afresh()
+        self.background_showing = self.known & ~self.foreground
+
+    def learn(self, target: Box | None) -> None:
+        """The background is not learned under the target, however long they stand."""
+        self._target = target and scale_box(target, self.scale)
+        self._unlearned += self.elapsed
+        if self._unlearned < _LEARN_EVERY and self.turn is STILL:
+            return
+        seconds, self._unlearned = self._unlearned, 0.0
+        free = np.full_like(self.known, 255)
+        if self._target:
+            free[box_slices(self._target, margin=0.2)] = 0
+        tick = max(round(min(seconds, 1.0) * 100), 1)
+        steady = cv2.erode(cv2.compare(cv2.absdiff(self._grey, self._grey_before), 9, cv2.CMP_LT), None)
+        self._standing = cv2.add(self._standing, tick) & self.foreground & free & steady
+        replaced = free & (~self.known | cv2.compare(self._standing, 100 * _ABSORBED_AFTER, cv2.CMP_GT))
+        rate = 0.6 if self.turn is not STILL else max(1 - math.exp(-seconds / _BLENDS_IN), 0.15)
+        blended = cv2.addWeighted(self._background, 1 - rate, self.small, rate, 0)
+        cv2.copyTo(blended, free & ~cv2.dilate(self.foreground, None, iterations=2), self._background)
+        cv2.copyTo(self.small, replaced, self._background)
+        self.known |= free
+
+    def evenly_exposed(self, part: Picture) -> Picture:
+        """A part of either picture, with recent steps of the exposure taken out."""
+        return part if abs(self._exposure - 1) < 0.02 else cv2.convertScaleAbs(part, alpha=1 / self._exposure)
+
+    def doubt(self, box: Box) -> None:
+        """Forget the background here: it may be a picture of the target, who stood there."""
+        around = box_slices(scale_box(box, self.scale), margin=0.2)
+        self.known[around] = self.foreground[around] = self.background_showing[around] = 0
+
+    def moving_share(self, box: Box) -> tuple[float, float]:
+        """Of the box's known background, the share that is covered; and the share of the box that is known."""
+        inside = box_slices(scale_box(box, self.scale))
+        if not self.known[inside].size or not (known := cv2.countNonZero(self.known[inside])):
+            return 0.0, 0.0
+        return cv2.countNonZero(self.foreground[inside]) / known, known / self.known[inside].size
+
+    def _start_afresh(self) -> None:
+        self._background, self._grey_before, self._edges_at = self.small.copy(), self._grey, -math.inf
+        self.known, self.foreground, self._standing = np.zeros((3, *self.small.shape[:2]), np.uint8)
+
+    def _turn_background(self, turn: Array) -> None:
+        size, self._turned_at = self.small.shape[1::-1], self._stamp
+        self._background = cv2.warpPerspective(self._background, turn, size, borderMode=cv2.BORDER_REPLICATE)
+        self.known, self._standing, self._grey_before = (
+            cv2.warpPerspective(layer, turn, size, flags=cv2.INTER_NEAREST)
+            for layer in (self.known, self._standing, self._grey_before)
+        )
+
+    def _compare(self) -> None:
+        gain = exposure_gain(self._background, self.small, self.known)
+        if np.abs(gain - 1).max() > 0.03:
+            self.known &= cv2.compare(largest_channel(self._background), 252 if gain.max() < 0.9 else 255, cv2.CMP_LE)
+            self._background = cv2.transform(self._background, np.diag(gain))
+            self._exposure *= float(gain.mean())
+        self._exposure = min(max(self._exposure ** math.exp(-self.elapsed / _ADAPTS_IN), 0.3), 3.0)
+        # A little darker is a shadow.
+        darker = cv2.subtract(cv2.convertScaleAbs(self._background, alpha=0.82), self.small)
+        change = largest_channel(cv2.max(darker, cv2.subtract(self.small, self._background)))
+        if self.turn is not STILL or abs(self._stamp - self._edges_at) > 0.2:  # edges never quite line up
+            edges = cv2.morphologyEx(cv2.cvtColor(self._background, cv2.COLOR_BGR2GRAY), cv2.MORPH_GRADIENT, _CROSS)
+            self._slack = cv2.convertScaleAbs(edges, alpha=0.6 if self._stamp - self._turned_at < 1.0 else 0.25)
+            self._edges_at = self._stamp
+        self.foreground = cv2.compare(cv2.subtract(change, self._slack), 11, cv2.CMP_GT) & self.known

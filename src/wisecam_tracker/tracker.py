@@ -1,0 +1,75 @@
+"""The interface of all trackers."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from wisecam_core import Angles, Box, Frame, Lens, WiseCamError
+from wisecam_core.arrays import Array, Picture
+from wisecam_core.geometry import clip_box, scale_box
+from wisecam_core.intake import take_in
+from wisecam_tracker.surroundings import Surroundings
+
+
+@dataclass(frozen=True)
+class Sighting:
+    box: Box
+    confidence: float  # 0 to 1
+    centroid: tuple[float, float]  # of the pixels within the contour
+    contour: Array  # (points, xy)
+    angle: float = 0.0  # of the box, for trackers that follow a roll
+
+
+class Tracker(ABC):
+    """`start` and `update` take bare pictures. A caller who keeps the Surroundings uses `begin` and `follow`."""
+
+    def __init__(self, hfov: float = math.radians(62)) -> None:
+        self._hfov = hfov
+        self._scene: Surroundings | None = None
+
+    @abstractmethod
+    def begin(self, scene: Surroundings, box: Box, velocity: tuple[float, float] = (0.0, 0.0)) -> None: ...
+
+    @abstractmethod
+    def follow(self, scene: Surroundings) -> Sighting | None: ...
+
+    @abstractmethod
+    def recognises(self, scene: Surroundings, box: Box) -> bool:
+        """Whether a box that the detector found looks like the target."""
+
+    @property
+    @abstractmethod
+    def whereabouts(self) -> Box | None:
+        """Where the target is believed to be, seen or not."""
+
+    def start(self, frame: Picture, stamp: float, box: Box) -> None:
+        """A BGR picture, its time in seconds, and the target's (left, top, width, height) in pixels."""
+        taken = self._take(frame, stamp)
+        if not np.isfinite(box).all() or min(clip_box(box, *frame.shape[1::-1])[2:]) < 2:
+            raise WiseCamError(f"the box {box} does not cover any of the {frame.shape[1]}×{frame.shape[0]} picture")
+        self._scene = Surroundings()
+        self._scene.see(taken)
+        self.begin(self._scene, scale_box(box, taken.lens.width / frame.shape[1]))
+        self._scene.learn(self.whereabouts)
+
+    def update(self, frame: Picture, stamp: float, gaze: Angles | None = None) -> Box | None:
+        """The target's box, or None when they are not seen. The gaze helps across fast turns."""
+        if self._scene is None:
+            raise WiseCamError("call start() before update()")
+        taken = self._take(frame, stamp)
+        self._scene.see(taken, None if gaze is None else (gaze[0], gaze[1]))
+        sighting = self.follow(self._scene)
+        self._scene.learn(self.whereabouts)
+        return scale_box(sighting.box, frame.shape[1] / taken.lens.width) if sighting else None
+
+    def _take(self, picture: Picture, stamp: float) -> Frame:
+        if picture.dtype != np.uint8 or picture.ndim < 2 or picture.shape[2:] not in ((), (3,)):
+            raise WiseCamError(f"a frame must be 8-bit BGR or grey, not {picture.dtype} of shape {picture.shape}")
+        if picture.ndim == 2:
+            picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR)
+        return take_in(Frame(picture, stamp, Lens.from_view(picture.shape[1], picture.shape[0], self._hfov)))

@@ -1,0 +1,108 @@
+import math
+
+import numpy as np
+import onnx
+import pytest
+
+from scenarios import HOME, LENS, walk, yard
+from wisecam_core import Frame, WiseCamError
+from wisecam_core.geometry import overlap
+from wisecam_detector.detector import Detector, DetectorSettings
+from wisecam_detector.recogniser import Recogniser
+from wisecam_detector.regional_flow import region_side
+
+ACROSS = walk((0, 8, -2), (4, 8, 2.5))
+
+
+def detect(scene, seconds, gaze=lambda time: HOME, **settings):
+    detector = Detector(DetectorSettings(**settings))
+    for time in np.arange(0, seconds, 0.1):
+        picture, people = scene.expose(time, gaze(time))
+        detector.looks_at(time, wanted=True)
+        yield time, detector.detect(Frame(picture, time, LENS)).found, people
+
+
+@pytest.mark.parametrize("conditions", [{}, {"night_from": 0}], ids=["day", "night"])
+def test_it_gives_the_whole_walker_and_their_way(conditions):
+    frames = [(found, people[0]) for time, found, people in detect(yard(ACROSS, **conditions), 3) if time > 0.75]
+    assert np.mean([bool(found) and overlap(found[0].box, truth) > 0.45 for found, truth in frames]) > 0.8
+    assert np.median([found[0].velocity[0] for found, _ in frames if found]) == pytest.approx(-54, rel=0.3)
+
+
+def test_two_walkers_are_two_detections():
+    *_, (_, found, people) = detect(yard(walk((0, 7, -2), (3, 7, 1)), walk((0, 9, -0.7), (3, 9, 2.3))), 1.5)
+    assert [max(overlap(one.box, truth) for one in found) > 0.4 for truth in people.values()] == [True, True]
+
+
+@pytest.mark.parametrize("speed", [0.05, 0.5])
+def test_the_cameras_own_turning_is_no_object(speed):
+    turning = detect(yard(), 3, lambda time: (speed * time - 0.6, HOME[1] + 0.1 * speed * time))
+    assert not any(found for _, found, _ in turning)
+
+
+def test_it_works_again_soon_after_a_jump():
+    frames = detect(yard(ACROSS), 2.5, lambda time: (0.3 * (time > 1.45), HOME[1]))
+    assert any(overlap(one.box, people[0]) > 0.4 for time, found, people in frames if 1.5 < time < 2.3 for one in found)
+
+
+@pytest.mark.parametrize("disturbance", ["exposure_steps", "compression", "clock", "rain", "wind"])
+def test_disturbances_are_no_object(disturbance):
+    assert not any(found for _, found, _ in detect(yard(noise=6, **{disturbance: True}), 15))
+
+
+def test_it_rests_while_there_is_a_target():
+    detector = Detector(DetectorSettings())
+    assert all(detector.looks_at(time, wanted=True) for time in np.arange(0, 1, 0.1))
+    assert 0.05 < np.mean([detector.looks_at(time, wanted=False) for time in np.arange(1, 61, 0.1)]) < 0.12
+
+
+def test_regions_are_bounded():
+    assert [region_side(*size) for size in ((320, 240), (321, 240), (320, 176))] == [20, 12, 16]
+
+
+def model_file(path, output):
+    """Gives `output` for any 64×64 picture."""
+    helper, real = onnx.helper, onnx.TensorProto.FLOAT
+    constant = helper.make_node("Constant", [], ["out"], value=onnx.numpy_helper.from_array(np.float32(output)[None]))
+    inputs, outputs = (
+        [helper.make_tensor_value_info("images", real, (1, 3, 64, 64))],
+        [helper.make_tensor_value_info("out", real, None)],
+    )
+    graph = helper.make_graph([constant], "fixed", inputs, outputs)
+    onnx.save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]), path)
+    return path
+
+
+def ultralytics(*objects):
+    output = np.zeros((4 + 3, 84))
+    for anchor, (box, kind, score) in enumerate(objects):
+        output[:4, anchor], output[4 + kind, anchor] = box, score
+    return output
+
+
+def test_ultralytics_output_is_decoded_filtered_and_suppressed(tmp_path):
+    output = ultralytics(
+        ((20, 24, 8, 16), 0, 0.9), ((21, 24, 8, 16), 0, 0.8), ((50, 30, 8, 8), 2, 0.9), ((9, 9, 4, 4), 0, 0.1)
+    )
+    found = Recogniser(model_file(tmp_path / "m.onnx", output), [0], 0.35).recognise(np.zeros((480, 640, 3), np.uint8))
+    assert found == [(pytest.approx((160, 160, 80, 160)), pytest.approx(0.9))]
+
+
+def test_yolox_output_is_decoded(tmp_path):
+    output = np.zeros((84, 5 + 3))
+    output[64 + 1 * 4 + 2] = 0.5, 0.25, math.log(0.5), 0, 0.9, 0, 0.8, 0  # stride 16, row 1, column 2, class 1
+    found = Recogniser(model_file(tmp_path / "m.onnx", output), [1], 0.35).recognise(np.zeros((480, 640, 3), np.uint8))
+    assert found == [(pytest.approx((360, 120, 80, 160)), pytest.approx(0.72))]
+
+
+@pytest.mark.parametrize(("kind", "followed"), [(0, True), (2, False)])
+def test_only_wanted_classes_are_offered(tmp_path, kind, followed):
+    model = model_file(tmp_path / "m.onnx", ultralytics(((34, 24, 16, 14), kind, 0.9)))
+    assert any(one.moving for _, found, _ in detect(yard(ACROSS), 2, model=str(model)) for one in found) == followed
+
+
+def test_unfit_models_are_explained(tmp_path):
+    with pytest.raises(WiseCamError, match="without built-in non-maximum suppression"):
+        Recogniser(model_file(tmp_path / "a.onnx", np.zeros((300, 6))), [0], 0.3)
+    with pytest.raises(WiseCamError, match="has only 0 to 2"):
+        Recogniser(model_file(tmp_path / "b.onnx", ultralytics()), [15], 0.3)
