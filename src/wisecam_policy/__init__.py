@@ -1,0 +1,35 @@
+"""Controllers: given where the person is, they say whether and where to turn."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from wisecam_core import Rig, WiseCamError
+from wisecam_policy.baselines import Feedback, Grid
+from wisecam_policy.controller import Controller
+from wisecam_policy.lazy import Lazy
+from wisecam_policy.learned import Paper, WiseCam
+
+__all__ = ["CONTROLLERS", "Controller", "make_controller"]
+
+CONTROLLERS: dict[str, Callable[..., Controller]] = {
+    "wisecam": WiseCam,
+    "paper": Paper,
+    "grid": Grid,
+    "target": Feedback,
+    "boundary": partial(Feedback, ratio=0.4),
+    "pid": partial(Feedback, kp=0.8, ki=0.2, kd=0.05),
+    "boundary_pid": partial(Feedback, ratio=0.3, kp=0.9, ki=0.1, kd=0.1),
+    "lazy": Lazy,
+}
+
+
+def make_controller(name: str, rig: Rig, **settings: Any) -> Controller:
+    """A new controller for one camera. docs/python.md lists each one's settings."""
+    if name not in CONTROLLERS:
+        raise WiseCamError(f"there is no controller {name!r}; choose from {', '.join(CONTROLLERS)}")
+    if not 0 <= settings.get("economy", 0) <= 1:
+        raise WiseCamError(f"economy must be between 0 and 1, not {settings['economy']}")
+    return CONTROLLERS[name](rig, **settings)

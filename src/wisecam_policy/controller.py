@@ -1,0 +1,109 @@
+"""The interface of all controllers, and the bookkeeping of goals and travel that they share."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+from wisecam_core import HOLD, Angles, Command, Observation, Rig, WiseCamError
+from wisecam_core.geometry import nearest_turn
+from wisecam_policy.travel import other_way_round
+
+MEMORY = 2.5  # s without a sighting after which a person's past says nothing of their future
+
+
+class Glimpse(NamedTuple):
+    """An observation made complete, with every pan counted in one unbroken run of turns."""
+
+    time: float
+    gaze: Angles
+    centroid: Angles | None
+    boundary: Angles
+    view: Angles
+    goal: Angles
+    delay: float  # from this exposure until a motor can answer it
+
+
+class Controller(ABC):
+    """Decides once a frame. A subclass gives `_steer`, and `_forget` if it keeps anything."""
+
+    economy = 0.5  # from 0 to 1, for those controllers that can trade framing for moves
+
+    def __init__(self, rig: Rig) -> None:
+        self.rig = rig
+        self._goal: Angles | None = None
+        self._pan: float | None = None
+        self._time = self._seen_at = self._swing_ends = -math.inf
+        self._forget()
+
+    def step(self, observation: Observation) -> Angles | None:
+        """None to hold, or the absolute pan and tilt to turn to."""
+        return self.command(observation).angles
+
+    def command(self, observation: Observation) -> Command:
+        if observation.time < self._time:
+            self.reset()
+        glimpse = self._complete(observation)
+        self._time, self._goal = glimpse.time, glimpse.goal
+        if glimpse.time < self._swing_ends:
+            return HOLD
+        if glimpse.time - self._seen_at > MEMORY:
+            if glimpse.centroid is None:
+                return HOLD
+            self._forget()
+        if glimpse.centroid is not None:
+            self._seen_at = glimpse.time
+        wanted = self._swing(glimpse) or self._steer(glimpse)
+        if wanted is None or (goal := self.rig.clamp(wanted)) == glimpse.goal:
+            return HOLD
+        self._goal = goal
+        if self.rig.endless:  # its turns are counted here, but it is answered in the turn that it reports
+            goal = goal[0] + observation.gaze[0] - glimpse.gaze[0], goal[1]
+        return Command(goal)
+
+    def reset(self, goal: Angles | None = None) -> None:
+        """Forget the person. `goal` is the one in force; without it, the head is taken to be at rest."""
+        self._goal = goal
+        self._time = self._seen_at = self._swing_ends = -math.inf
+
+    @abstractmethod
+    def _steer(self, glimpse: Glimpse) -> Angles | None:
+        """The new goal, if any. The first glimpse after `_forget` always shows the person."""
+
+    def _forget(self) -> None:  # noqa: B027
+        pass
+
+    def _complete(self, observation: Observation) -> Glimpse:
+        rig, (pan, tilt), target = self.rig, observation.gaze, observation.target
+        if not math.isfinite(observation.time + pan + tilt):
+            raise WiseCamError(f"an observation's time and gaze must be finite: {observation}")
+        goal = observation.goal or self._goal or observation.gaze
+        if rig.endless:
+            self._pan = pan = pan if self._pan is None else nearest_turn(pan, self._pan)
+            goal = nearest_turn(goal[0], pan), goal[1]
+        else:  # a head that travels from 0° to 350° may report 200° as -160°
+            right, left = rig.pan_range
+            slack = min(max(math.pi - (left - right) / 2, 0.02), 0.2)
+            if not right - slack <= pan <= left + slack:
+                pan = nearest_turn(pan, (right + left) / 2)
+            if not right - slack <= goal[0] <= left + slack:
+                goal = nearest_turn(goal[0], (right + left) / 2), goal[1]
+        view = observation.view or (rig.hfov, rig.vfov)
+        delay = rig.delay if observation.age is None else rig.command_delay + max(observation.age, 0.0)
+        if target is None or not math.isfinite(sum(target)):
+            return Glimpse(observation.time, (pan, tilt), None, (pan, tilt), view, goal, delay)
+        centroid, boundary = (nearest_turn(target[0], pan), target[1]), (nearest_turn(target[2], pan), target[3])
+        return Glimpse(observation.time, (pan, tilt), centroid, boundary, view, goal, delay)
+
+    def _swing(self, glimpse: Glimpse) -> Angles | None:
+        right, left = self.rig.pan_range
+        if glimpse.centroid is None or right <= glimpse.centroid[0] <= left:
+            return None
+        swings, pan = other_way_round(glimpse.centroid, glimpse.goal[1], (right, left), glimpse.view)
+        if not swings:
+            return None
+        goal = float(pan), glimpse.goal[1]
+        self._swing_ends = glimpse.time + glimpse.delay + self.rig.move_time(glimpse.goal, goal)
+        self._seen_at = -math.inf
+        return goal

@@ -1,0 +1,87 @@
+"""The state machine around a controller: follow, look for someone lost, go home."""
+
+from __future__ import annotations
+
+import math
+from enum import StrEnum
+
+from wisecam_core import HOLD, Angles, Command, Observation
+from wisecam_core.geometry import nearest_turn, to_plane
+from wisecam_policy.controller import Controller
+from wisecam_policy.pace import Pace
+
+PATIENCE = 1.0  # s without a sighting that are still the controller's business
+_LOOK = 1.5  # s of steady picture at each stop of a search, for the detector
+_NEAR_EDGE = 0.55  # of the half-view: whoever vanished nearer the middle is hidden, and turning will not help
+_CLOSE_ENOUGH = math.radians(1.0)
+
+
+class State(StrEnum):
+    WAITING = "waiting"
+    TRACKING = "tracking"
+    SEARCHING = "searching"
+
+
+class Supervisor:
+    def __init__(self, controller: Controller, home: Angles, home_after: float) -> None:
+        self.controller, self.home, self._home_after = controller, home, home_after
+        self.state = State.WAITING
+        self._target = 0
+        self._pace: Pace | None = None
+        self._goal: Angles | None = None
+        self._stops: list[Angles] = []
+        self._settled_at = -math.inf
+
+    def goal_dropped(self) -> None:
+        """The driver stopped the head or started afresh, so the last goal is no longer in force."""
+        self._goal = None
+        self.controller.reset()
+
+    def decide(self, observation: Observation, target: int) -> Command:
+        """`target` is the tracker's number for the person, which changes when it takes up another."""
+        if self._pace and observation.time < self._pace.time:  # the clock was set back
+            self._pace, self._settled_at, self.state = None, -math.inf, State.WAITING
+        if observation.target is not None:
+            self._sighted(observation.time, observation.target[:2], target)
+        unseen_for = observation.time - self._pace.time if self._pace else math.inf
+        if unseen_for <= PATIENCE or (observation.time < self._settled_at and self.state is State.TRACKING):
+            return self._send(self.controller.step(observation), observation)
+        if self.state is State.TRACKING:
+            self.state, self._stops = State.SEARCHING, self._search_stops(observation)
+        if self.state is State.SEARCHING:
+            if self._stops and observation.time >= self._settled_at:
+                command = self._send(self._stops.pop(0), observation)
+                self._settled_at += _LOOK
+                return command
+            if self._stops or unseen_for < self._home_after or observation.time < self._settled_at:
+                return HOLD
+            self.state = State.WAITING
+        far_from_home = math.dist(self._goal or observation.gaze, self.home) > _CLOSE_ENOUGH
+        return self._send(self.home if far_from_home else None, observation)
+
+    def _sighted(self, time: float, centroid: Angles, target: int) -> None:
+        if self._pace is None or target != self._target or self.state is not State.TRACKING:
+            self._pace, self._settled_at = Pace(time, centroid, memory=0.4), -math.inf
+            self.controller.reset(self._goal)
+        self._pace.update(time, (nearest_turn(centroid[0], self._pace.place[0]), centroid[1]))
+        self.state, self._target = State.TRACKING, target
+
+    def _search_stops(self, observation: Observation) -> list[Angles]:
+        """The last centroid, as in the paper; then one look farther along the person's way."""
+        assert self._pace is not None
+        rig, last, rate = self.controller.rig, self._pace.place, self._pace.rate[0]
+        view = observation.view or (rig.hfov, rig.vfov)
+        offsets = zip(to_plane(self._goal or observation.gaze, last), view, strict=True)
+        if all(abs(offset) < _NEAR_EDGE * math.tan(side / 2) for offset, side in offsets):
+            return []
+        farther = last[0] + min(max(rate * (PATIENCE + _LOOK + 1), -0.8 * view[0]), 0.8 * view[0]), last[1]
+        stops = [rig.clamp(last), rig.clamp(farther)]
+        return stops if math.dist(*stops) > view[0] / 4 else stops[:1]
+
+    def _send(self, goal: Angles | None, observation: Observation) -> Command:
+        if goal is None:
+            return HOLD
+        rig, self._goal = self.controller.rig, goal
+        delay = rig.delay if observation.age is None else rig.command_delay + observation.age
+        self._settled_at = observation.time + delay + rig.move_time(observation.gaze, goal)
+        return Command(goal)

@@ -1,0 +1,1 @@
+"""Training of the actors. Needs the `train` extra; nothing that steers a camera imports it."""
