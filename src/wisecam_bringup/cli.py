@@ -1,0 +1,134 @@
+"""The `wisecam` command. Each subcommand imports what it needs only when it runs."""
+
+from __future__ import annotations
+
+import argparse
+import math
+import os
+import re
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from wisecam_bringup.exit_codes import INTERRUPTED, USER_FAULT
+from wisecam_bringup.graph import PROFILES, plan
+from wisecam_bringup.network import NETWORK_VARIABLE
+from wisecam_core import WiseCamError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="wisecam", description="Keeps one moving person in a pan-tilt camera's view.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for add in (_add_run, _add_eval, _add_train):
+        add(commands.add_parser)
+    given = parser.parse_args(arguments)
+    try:
+        given.command(given)
+    except WiseCamError as error:
+        print(f"wisecam: {error}", file=sys.stderr)
+        return USER_FAULT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return 0
+
+
+def _add_run(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
+    parser = add_parser("run", help="follow people, with all nodes in one process")
+    parser.set_defaults(command=_run)
+    add = parser.add_argument
+    add("profile", choices=PROFILES)
+    add("--sim", action="store_true", help="run the real driver against an emulated device and the virtual camera")
+    add("--video", default="", metavar="FILE", help="turn a virtual camera inside this recording")
+    add("--config", type=Path, metavar="FILE", help="a YAML file of parameters that replace the profile's")
+    add("--set", action="append", default=[], metavar="NODE.NAME=VALUE", help="one parameter; repeatable")
+    add("--duration", type=_positive(float), metavar="S", help="stop after this many seconds")
+    add("--summary", type=Path, metavar="FILE", help="write the closing summary as JSON")
+    add("--track", type=Path, metavar="FILE", help="write the target's box for each frame, in MOT format")
+    add("--namespace", type=_namespace, default="", help="a namespace for all nodes and topics")
+    add("--network", action="store_true", help="let other hosts see and steer the camera")
+
+
+def _run(given: argparse.Namespace) -> None:
+    plans = plan(given.profile, given.sim, given.video, given.config, given.set)
+    _keep_apart([given.config, given.video and Path(given.video)], [given.summary, given.track])
+    if given.network:
+        os.environ[NETWORK_VARIABLE] = "1"
+    from wisecam_bringup.run import run
+
+    run(plans, given.namespace, given.duration, given.summary, given.track)
+
+
+def _add_eval(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
+    parser = add_parser("eval", help="run experiments in simulation and write a report")
+    parser.set_defaults(command=_eval)
+    add = parser.add_argument
+    add(
+        "names",
+        nargs="*",
+        metavar="EXPERIMENT",
+        help="tradeoff, room, outdoor, boundary, scenes, detectors, acquisition, vision",
+    )
+    add("--walks", type=Path, metavar="FILE", help="your own trajectories: CSV with t, track, x, y")
+    add("--video", type=Path, nargs="+", default=[], metavar="DIR", help="folders with video.mp4 and a MOT gt.txt")
+    add("--html", type=Path, default=Path("wisecam-report.html"), metavar="FILE", help="the report (%(default)s)")
+    add("--json", type=Path, metavar="FILE", help="its figures (beside the report)")
+    add("--plots", type=Path, metavar="DIR", help="also save each plot in this folder")
+    add("--walkers", type=_positive(int), default=50, metavar="N", help="how many walks; all sizes follow it (50)")
+    add("--seconds", type=_positive(float), default=300.0, metavar="S", help="how long a walk is (300)")
+    add("--seed", type=_positive(int), default=1)
+    add("--jobs", type=_positive(int), default=len(os.sched_getaffinity(0)), metavar="N", help="processes (all cores)")
+
+
+def _eval(given: argparse.Namespace) -> None:
+    from wisecam_eval.experiments import evaluate
+    from wisecam_eval.study import Study
+
+    if given.seconds < 10:
+        raise WiseCamError("--seconds must be at least 10")
+    figures = given.json or given.html.with_suffix(".json")
+    _keep_apart([given.walks], [given.html, figures])
+    study = Study(given.walkers, given.seconds, given.seed, given.jobs, given.walks, tuple(given.video))
+    evaluate(given.names, study, given.html, figures, given.plots)
+
+
+def _add_train(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
+    parser = add_parser("train", help="train an actor on generated walks")
+    parser.set_defaults(command=_train)
+    add = parser.add_argument
+    add("kind", nargs="?", choices=("wisecam", "paper"), default="wisecam")
+    add("--out", type=Path, default=Path("runs"), metavar="DIR", help="for models, checkpoint and curves (runs)")
+    add("--steps", type=_positive(int), metavar="N", help="frames to train for (as many as the shipped actor had)")
+    add("--seed", type=_positive(int), default=1)
+    add("--resume", action="store_true", help="go on from the checkpoint in DIR")
+
+
+def _train(given: argparse.Namespace) -> None:
+    try:
+        from wisecam_policy.training.run import train
+    except ModuleNotFoundError as error:
+        raise WiseCamError(f"training needs {error.name}: run `pip install '.[train]'` in the repository") from None
+    train(given.kind, given.out, given.steps, given.seed, given.resume)
+    print(f"To use it: --set policy.controller={given.kind} --set policy.model={given.out}/{given.kind}_actor.onnx")
+
+
+def _keep_apart(inputs: list[Path | None], outputs: list[Path | None]) -> None:
+    taken = {path.resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise WiseCamError(f"{path} is named twice, and writing it would destroy the other")
+        taken.add(path.resolve())
+
+
+def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not 0 < (value := kind(text)) < math.inf:
+            raise argparse.ArgumentTypeError(f"{text} is not above 0")
+        return value
+
+    return number
+
+
+def _namespace(text: str) -> str:
+    if text and not re.fullmatch(r"/?([A-Za-z_]\w*/?)*", text, re.ASCII):
+        raise argparse.ArgumentTypeError("use letters, digits and underscores, and begin with a letter")
+    return text

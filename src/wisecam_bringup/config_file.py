@@ -1,0 +1,67 @@
+"""Reads a ROS parameter file, as people really save them."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from wisecam_core import WiseCamError
+
+FORMAT = 1
+EVERY_NODE = "**"
+_LARGEST = 1 << 20  # bytes
+
+Sections = dict[str, dict[str, Any]]
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        """YAML keeps only the last of two equal keys, which would drop settings without a word."""
+        seen = set()
+        for key, _ in node.value:
+            if (name := str(key.value).lower()) in seen:
+                raise yaml.MarkedYAMLError(problem=f"{key.value} is given twice", problem_mark=key.start_mark)
+            seen.add(name)
+        return super().construct_mapping(node, deep)
+
+
+# YAML 1.1 reads 045 as 37 and 1:30 as 90. Numbers stay text here, and the settings read them as decimals.
+for _kind in ("int", "float", "timestamp"):
+    yaml.add_constructor(f"tag:yaml.org,2002:{_kind}", yaml.SafeLoader.construct_yaml_str, _Loader)
+
+
+def parse_value(text: str) -> Any:
+    """A value from the command line: a list in brackets, or else the text, which the settings convert."""
+    if text.startswith("[") and text.endswith("]"):
+        return [item.strip() for item in text[1:-1].split(",") if item.strip()]
+    return text
+
+
+def read_config(path: Path) -> Sections:
+    """Parameters by node name. `/**` becomes EVERY_NODE, and namespaces are dropped."""
+    try:
+        if path.stat().st_size > _LARGEST:
+            raise WiseCamError(f"{path} is larger than 1 MB, so it is not a config file")
+        with path.open("rb") as file:
+            tree = yaml.load(file, _Loader) or {}
+    except OSError as error:
+        raise WiseCamError(f"cannot read {path}: {error.strerror}") from None
+    except yaml.YAMLError as error:
+        raise WiseCamError(f"{path} is not valid YAML: {error}") from None
+    sections: Sections = {}
+    for node, body in _mapping(tree, path, "the file").items():
+        values = _mapping(body, path, node)
+        values = _mapping(values.pop("ros__parameters", None), path, f"{node}'s ros__parameters") | values
+        sections.setdefault(node.rsplit("/", 1)[-1], {}).update(values)
+    if (about := sections.pop("wisecam", {})) not in ({}, {"format": str(FORMAT)}):
+        raise WiseCamError(f"{path} says {about} under wisecam; this version reads only format: {FORMAT}")
+    return sections
+
+
+def _mapping(value: Any, path: Path, what: str) -> dict[str, Any]:
+    if not isinstance(value, dict | None):
+        raise WiseCamError(f"{path}: {what} should hold `name: value` lines, not {value!r:.60}")
+    return {str(key).lower(): item for key, item in (value or {}).items()}

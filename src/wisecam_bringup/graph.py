@@ -1,0 +1,145 @@
+"""The graph table: which nodes each profile starts, and with which parameters."""
+
+from __future__ import annotations
+
+import json
+import math
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+from ament_index_python import get_package_share_path
+
+from wisecam_bringup.config_file import EVERY_NODE, Sections, parse_value, read_config
+from wisecam_camera.settings import CameraSettings
+from wisecam_camera.virtual import open_video
+from wisecam_core import WiseCamError
+from wisecam_core.settings import Settings, suggestion
+from wisecam_detector.detector import DetectorSettings
+from wisecam_policy.settings import PolicySettings
+from wisecam_ptz_driver.servo import ServoSettings
+from wisecam_ptz_driver.settings import DriverSettings
+from wisecam_sim.video_view import fitting_lens
+from wisecam_tracker.follower import TrackerSettings
+
+
+class Program(NamedTuple):
+    node: str
+    settings: type[Settings]
+    node_class: str  # by name, so that planning a graph does not load ROS
+
+
+PROGRAMS = {
+    "sim_driver": Program("driver", DriverSettings, "wisecam_ptz_driver.node:SimDriverNode"),
+    "servo_driver": Program("driver", ServoSettings, "wisecam_ptz_driver.node:ServoDriverNode"),
+    "camera": Program("camera", CameraSettings, "wisecam_camera.node:CameraNode"),
+    "detector": Program("detector", DetectorSettings, "wisecam_detector.node:DetectorNode"),
+    "tracker": Program("tracker", TrackerSettings, "wisecam_tracker.node:TrackerNode"),
+    "policy": Program("policy", PolicySettings, "wisecam_policy.node:PolicyNode"),
+}
+_AFTER_THE_DRIVER = ("detector", "tracker", "policy", "camera")
+PROFILES = {"sim": ("sim_driver", *_AFTER_THE_DRIVER), "servo": ("servo_driver", *_AFTER_THE_DRIVER)}
+
+
+@dataclass(frozen=True)
+class NodePlan:
+    program: str
+    settings: Settings
+
+    @property
+    def node(self) -> str:
+        return PROGRAMS[self.program].node
+
+    @property
+    def executable(self) -> str:
+        return f"{self.program}_node"
+
+    def arguments(self, namespace: str = "") -> list[str]:
+        arguments = ["--ros-args", *(["-r", f"__ns:=/{namespace.strip('/')}"] if namespace else [])]
+        for name, value in self.settings.model_dump(exclude_defaults=True).items():
+            arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]  # quoted, so text stays text
+        return arguments
+
+    def start(self, namespace: str = "") -> Any:
+        return resolve_name(PROGRAMS[self.program].node_class)(self.arguments(namespace))
+
+
+def plan(
+    profile: str, sim: bool = False, video: str = "", config: Path | None = None, changes: Sequence[str] = ()
+) -> list[NodePlan]:
+    """The profile's file, then the user's, then `changes` (NODE.NAME=VALUE); `sim` and `video` outrank them all."""
+    programs = {PROGRAMS[name].node: PROGRAMS[name] for name in PROFILES[profile]}
+    values: Sections = {node: {} for node in programs}
+    _merge(values, read_config(_profile_file(profile)), programs)
+    chosen: Sections = {node: {} for node in programs}
+    for sections in ([read_config(config)] if config else []) + [_parse_change(change) for change in changes]:
+        _merge(chosen, sections, programs)
+    values = {node: values[node] | chosen[node] for node in programs}
+    camera, driver = values["camera"], values["driver"]
+    if video:
+        camera |= {"source": "video", "video": video}
+    elif sim and camera.get("source") != "video":
+        camera["source"] = "sim"
+    if (sim or video) and profile != "sim":
+        driver["emulate"] = True
+    if camera.get("source") == "video":
+        _fit_to_video(values, chosen)
+    plans = [NodePlan(name, PROGRAMS[name].settings.checked(node, values[node])) for name, node in _nodes(profile)]
+    _check_together({node.node: node.settings for node in plans})
+    return plans
+
+
+def _profile_file(profile: str) -> Path:
+    pip_share = Path(sys.prefix, "share", "wisecam")  # nothing adds a pip environment to AMENT_PREFIX_PATH
+    return (pip_share if pip_share.is_dir() else get_package_share_path("wisecam")) / "config" / f"{profile}.yaml"
+
+
+def _nodes(profile: str) -> list[tuple[str, str]]:
+    return [(name, PROGRAMS[name].node) for name in PROFILES[profile]]
+
+
+def _parse_change(change: str) -> Sections:
+    name, equals, value = change.partition("=")
+    node, dot, parameter = name.strip().lower().partition(".")
+    if not (equals and dot):
+        raise WiseCamError(f"{change!r} should look like NODE.NAME=VALUE, for instance policy.economy=0.8")
+    return {node: {parameter: parse_value(value)}}
+
+
+def _merge(values: Sections, sections: Sections, programs: dict[str, Program]) -> None:
+    for name, value in sections.get(EVERY_NODE, {}).items():
+        owners = [node for node, program in programs.items() if name in program.settings.model_fields]
+        if not owners:
+            known = [field for program in programs.values() for field in program.settings.model_fields]
+            raise WiseCamError(f"no node has the parameter {name}{suggestion(name, known)}")
+        for node in owners:
+            values[node][name] = value
+    for node, section in sections.items():
+        if node != EVERY_NODE:
+            if node not in programs:
+                raise WiseCamError(f"there is no node {node}{suggestion(node, list(programs))}")
+            values[node] |= section
+
+
+def _fit_to_video(values: Sections, chosen: Sections) -> None:
+    """Keep the virtual camera inside the recording, except where the user chose otherwise."""
+    wide = CameraSettings.checked("camera", values["camera"])
+    lens = fitting_lens(Path(wide.video).expanduser(), wide.width, math.radians(wide.video_hfov_deg))
+    fitting = {"hfov_deg": math.degrees(lens.view[0]), "width": lens.width, "height": lens.height}
+    values["camera"] |= fitting | chosen["camera"] | {"source": "video", "video": wide.video}
+    pan, tilt = map(math.degrees, open_video(CameraSettings.checked("camera", values["camera"])).travel)
+    travel = {"pan_min_deg": -pan, "pan_max_deg": pan, "tilt_min_deg": -tilt, "tilt_max_deg": tilt}
+    values["driver"] |= travel | {"home_pan_deg": 0, "home_tilt_deg": 0} | chosen["driver"]
+
+
+def _check_together(settings: dict[str, Any]) -> None:
+    camera, driver = settings["camera"], settings["driver"]
+    if camera.source in ("sim", "video") and not getattr(driver, "emulate", True):
+        raise WiseCamError(f"camera.source={camera.source} needs a simulated head: add --sim (or sim:=true)")
+    if driver.watchdog < 1.4 / camera.fps:
+        raise WiseCamError(f"driver.watchdog ({driver.watchdog:g} s) would expire between two frames; raise it")
+    if driver.stale_after < camera.video_delay + 0.2:
+        raise WiseCamError("driver.stale_after must exceed camera.video_delay by 0.2 s, or every command is refused")

@@ -1,0 +1,23 @@
+"""One node as a process of its own, as the launch files and `ros2 run` start it."""
+
+from __future__ import annotations
+
+import sys
+from pkgutil import resolve_name
+
+from wisecam_bringup.exit_codes import USER_FAULT
+from wisecam_bringup.graph import PROGRAMS
+from wisecam_bringup.spinning import spinning
+from wisecam_core import WiseCamError
+
+
+def main(program: str) -> int:
+    try:
+        with spinning(sys.argv) as spinner:
+            spinner.add(resolve_name(PROGRAMS[program].node_class)())
+            while spinner.spin_once():
+                pass
+    except WiseCamError as error:
+        print(f"wisecam: {error}", file=sys.stderr)
+        return USER_FAULT
+    return 0

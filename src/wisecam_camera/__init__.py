@@ -1,0 +1,1 @@
+"""Frame sources, and the node that publishes their frames."""

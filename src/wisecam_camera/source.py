@@ -1,0 +1,18 @@
+"""The interface of all frame sources."""
+
+from __future__ import annotations
+
+from typing import Protocol
+
+from wisecam_core import Frame
+
+
+class EndOfFrames(Exception):
+    """A recording is over."""
+
+
+class FrameSource(Protocol):
+    def read(self) -> Frame | None:
+        """Waits for the next frame, stamped at its exposure. Returns None if none came within about a second."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,60 @@
+"""Plays a simulated scene or a recording in real time, from the simulated head's true pose."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from wisecam_camera.settings import CameraSettings
+from wisecam_camera.source import EndOfFrames
+from wisecam_core import Angles, Frame
+from wisecam_core.head import PoseHistory
+from wisecam_sim.scene import Scene, VirtualCamera
+from wisecam_sim.sensor import ROUGH, Conditions
+from wisecam_sim.video_view import VideoView
+
+_WEATHERS = {"calm": Conditions(), "rough": ROUGH, "night": Conditions(night_from=0.0)}
+
+
+def open_video(settings: CameraSettings) -> VideoView:
+    return VideoView(Path(settings.video).expanduser(), settings.lens(), math.radians(settings.video_hfov_deg))
+
+
+def open_scene(settings: CameraSettings) -> Scene:
+    conditions = _WEATHERS[settings.weather]
+    return Scene(settings.lens(), settings.place, settings.people, settings.seed, conditions, 1 / settings.fps)
+
+
+class VirtualSource:
+    def __init__(
+        self, camera: VirtualCamera, true_poses: PoseHistory, delay: float, clock: Callable[[], float]
+    ) -> None:
+        self.camera, self._true_poses, self._delay, self._clock = camera, true_poses, delay, clock
+        self._began: float | None = None
+        self._next = 0
+        # For scoring: is told each frame's stamp, its time from the start and its true gaze.
+        self.on_exposure: Callable[[float, float, Angles], None] = lambda stamp, elapsed, gaze: None
+
+    def read(self) -> Frame | None:
+        period = self.camera.frame_period
+        if self._true_poses.at(self._clock()) is None:
+            time.sleep(0.05)
+            return None
+        if self._began is None:
+            self._began = time.monotonic()
+        running = time.monotonic() - self._began - self._delay
+        self._next = max(self._next, math.floor(running / period))  # a slow machine drops frames
+        elapsed = self._next * period
+        time.sleep(max(elapsed - running, 0.0))
+        stamp = self._clock() - (time.monotonic() - self._began - elapsed)
+        gaze = self._true_poses.at(stamp) or (0.0, 0.0)
+        if (exposure := self.camera.expose(elapsed, gaze)) is None:
+            raise EndOfFrames
+        self._next += 1
+        self.on_exposure(stamp, elapsed, gaze)
+        return Frame(exposure.picture, stamp, self.camera.lens)
+
+    def close(self) -> None:
+        pass

@@ -1,0 +1,27 @@
+"""The interface of all heads. One thread makes every call, with the time of a monotonic clock."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+
+from wisecam_core import Angles
+
+
+class Gimbal(ABC):
+    @abstractmethod
+    def turn_to(self, goal: Angles, now: float) -> None:
+        """Replace the goal. It is finite and within the travel limits."""
+
+    @abstractmethod
+    def stop(self, now: float) -> None: ...
+
+    @abstractmethod
+    def poll(self, now: float) -> Angles:
+        """Do whatever is due on the device, and return the best knowledge of its pose."""
+
+    def true_pose(self, now: float) -> Angles | None:
+        """Where a simulated or emulated head really points; None for a real one."""
+        return None
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of the device. The head has been stopped."""

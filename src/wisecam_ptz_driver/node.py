@@ -1,0 +1,97 @@
+"""The driver nodes: commands in, joint_states out. The device and the watchdog have a thread of their own."""
+
+from __future__ import annotations
+
+import math
+import queue
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from wisecam.msg import HeadState, RotationCommand
+
+from wisecam_ptz_driver.driver import Driver
+from wisecam_ptz_driver.gimbal import Gimbal
+from wisecam_ptz_driver.servo import ServoSettings, open_servos
+from wisecam_ptz_driver.settings import DriverSettings
+from wisecam_ptz_driver.simulated import SimulatedGimbal
+from wisecam_ros import topics
+from wisecam_ros.conversions import from_pose, header, to_command, to_seconds, to_time
+from wisecam_ros.stage import Stage
+
+S = TypeVar("S", bound=DriverSettings)
+_TICK = 0.02  # s, one servo period
+_RESTING_TICK = 0.1
+_SETTLING = 0.5  # s after a move for which poses still come every tick
+_STATE_EVERY = 0.25
+
+
+class DriverNode(Stage[S]):
+    def __init__(self, settings: type[S], open_gimbal: Callable[[S], Gimbal], arguments: list[str] | None) -> None:
+        super().__init__("driver", settings, arguments)
+        self.driver = Driver(open_gimbal(self.settings), self.settings, time.monotonic())
+        self._commands: queue.SimpleQueue[RotationCommand] = queue.SimpleQueue()
+        self._halts, self._halted = 0, self.now()
+        self._send_pose, self._send_state = self.sender(topics.JOINT_STATES), self.sender(topics.HEAD_STATE)
+        simulated = self.driver.gimbal.true_pose(time.monotonic()) is not None
+        self._send_truth = self.sender(topics.TRUE_POSE) if simulated else None
+        self.listen(topics.ROTATION_COMMAND, lambda message: self._commands.put(message))
+        self.work(self._drive)
+
+    def _drive(self) -> None:
+        moved_at, reported_at = time.monotonic(), -math.inf
+        try:
+            while not self.closing.is_set():
+                busy = time.monotonic() - moved_at < _SETTLING + self.settings.command_delay
+                self._await_command(_TICK if busy else _RESTING_TICK)
+                now = time.monotonic()
+                moved_at = moved_at if self.driver.meter.at_rest else now
+                self._publish_pose(now)
+                if now - reported_at >= _STATE_EVERY:
+                    reported_at = now
+                    self._send_state(self._state())
+        finally:
+            self.driver.close(time.monotonic())
+
+    def _await_command(self, seconds: float) -> None:
+        try:
+            message = self._commands.get(timeout=seconds)
+        except queue.Empty:
+            return
+        self.driver.obey(to_command(message), self.now() - to_seconds(message.header.stamp), time.monotonic())
+
+    def _publish_pose(self, now: float) -> None:
+        stamp = self.now()
+        self._send_pose(from_pose(stamp, self.driver.poll(now)))
+        if self._send_truth and (truth := self.driver.gimbal.true_pose(now)):
+            self._send_truth(from_pose(stamp, truth))
+
+    def _state(self) -> HeadState:
+        settings, usage = self.settings, self.driver.meter.usage
+        if self.driver.halts != self._halts:
+            self._halts, self._halted = self.driver.halts, self.now()
+        return HeadState(
+            header=header(self.now(), "base_link"),
+            pan_range=settings.pan_range,
+            tilt_range=settings.tilt_range,
+            home=settings.home,
+            speed=math.radians(settings.speed_deg),
+            acceleration=math.radians(settings.acceleration_deg),
+            command_delay=settings.command_delay,
+            move_power=settings.move_power,
+            start_energy=settings.start_energy,
+            halted=to_time(self._halted),
+            moves=usage.moves,
+            travel=usage.travel,
+            joules=usage.joules(settings.move_power, settings.start_energy),
+        )
+
+
+class SimDriverNode(DriverNode[DriverSettings]):
+    def __init__(self, arguments: list[str] | None = None) -> None:
+        super().__init__(DriverSettings, SimulatedGimbal, arguments)
+
+
+class ServoDriverNode(DriverNode[ServoSettings]):
+    def __init__(self, arguments: list[str] | None = None) -> None:
+        super().__init__(ServoSettings, open_servos, arguments)

@@ -1,0 +1,58 @@
+"""The driver nodes' parameters."""
+
+from __future__ import annotations
+
+from math import radians
+from typing import Self
+
+from pydantic import model_validator
+
+from wisecam_core import Angles
+from wisecam_core.geometry import clamp
+from wisecam_core.head import ModelledHead
+from wisecam_core.settings import Settings, setting
+
+
+class DriverSettings(Settings):
+    pan_min_deg: float = setting(-80.0, "Travel limit to the right, degrees", -360, 360)
+    pan_max_deg: float = setting(80.0, "Travel limit to the left, degrees", -360, 360)
+    tilt_min_deg: float = setting(-45.0, "Travel limit downward, degrees", -90, 90)
+    tilt_max_deg: float = setting(30.0, "Travel limit upward, degrees", -90, 90)
+    home_pan_deg: float = setting(0.0, "Where to wait for people, degrees to the left", -360, 360)
+    home_tilt_deg: float = setting(0.0, "Where to wait for people, degrees upward", -90, 90)
+    speed_deg: float = setting(120.0, "Top speed of each axis, degrees a second", 1, 1000)
+    acceleration_deg: float = setting(1200.0, "Acceleration of each axis, degrees a second squared", 10, 20000)
+    command_delay: float = setting(0.02, "From a command until the motor starts, seconds", 0, 2)
+    move_power: float = setting(1.0, "Energy model: power of one turning axis, watts", 0, 100)
+    start_energy: float = setting(0.1, "Energy model: cost of one axis's start, joules", 0, 100)
+    watchdog: float = setting(1.5, "Silence from the policy after which the head stops, seconds", 0.1, 10)
+    stale_after: float = setting(4.0, "Age of a command's frame beyond which it is refused, seconds", 0.1, 10)
+
+    @model_validator(mode="after")
+    def _home_within_travel(self) -> Self:
+        for axis in ("pan", "tilt"):
+            low, home, high = (getattr(self, f"{name}_deg") for name in (f"{axis}_min", f"home_{axis}", f"{axis}_max"))
+            if not low <= home <= high:
+                raise ValueError(
+                    f"home_{axis}_deg ({home:g}) must lie between "
+                    f"{axis}_min_deg ({low:g}) and {axis}_max_deg ({high:g})"
+                )
+        return self
+
+    @property
+    def pan_range(self) -> Angles:
+        return radians(self.pan_min_deg), radians(self.pan_max_deg)
+
+    @property
+    def tilt_range(self) -> Angles:
+        return radians(self.tilt_min_deg), radians(self.tilt_max_deg)
+
+    @property
+    def home(self) -> Angles:
+        return radians(self.home_pan_deg), radians(self.home_tilt_deg)
+
+    def model(self, delay: float = 0.0) -> ModelledHead:
+        return ModelledHead(radians(self.speed_deg), radians(self.acceleration_deg), delay, self.home)
+
+    def clamp(self, goal: Angles) -> Angles:
+        return clamp(goal, self.pan_range, self.tilt_range)

@@ -1,0 +1,69 @@
+"""Subscriptions that more than one node needs."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from rosbags.image import ImageError, image_to_cvimage
+from sensor_msgs.msg import CameraInfo, Image, JointState
+
+from wisecam_core import Frame, Lens
+from wisecam_core.head import PoseHistory
+from wisecam_core.intake import take_in
+from wisecam_ros import topics
+from wisecam_ros.conversions import to_pose, to_seconds
+from wisecam_ros.stage import Stage
+
+
+def follow_poses(stage: Stage[Any], topic: topics.Topic) -> PoseHistory:
+    poses = PoseHistory()
+
+    def add(message: JointState) -> None:
+        if pose := to_pose(message):
+            poses.add(to_seconds(message.header.stamp), pose)
+
+    stage.listen(topic, add)
+    return poses
+
+
+class FrameInput:
+    """Joins each image to the camera_info of the same stamp, whichever comes first."""
+
+    def __init__(
+        self, stage: Stage[Any], on_frame: Callable[[Frame], None], takes: Callable[[float], bool] = lambda stamp: True
+    ) -> None:
+        """`takes` is asked with each stamp, so that a frame that is not wanted is not even decoded."""
+        self._on_frame, self._takes, self._log = on_frame, takes, stage.get_logger()
+        self._infos: deque[CameraInfo] = deque(maxlen=10)
+        self._image: Image | None = None
+        stage.listen(topics.CAMERA_INFO, self._on_info)
+        stage.listen(topics.IMAGE, self._on_image)
+
+    def _on_info(self, info: CameraInfo) -> None:
+        self._infos.appendleft(info)
+        self._deliver()
+
+    def _on_image(self, image: Image) -> None:
+        self._image = image if self._takes(to_seconds(image.header.stamp)) else None
+        self._deliver()
+
+    def _deliver(self) -> None:
+        if (image := self._image) is None:
+            return
+        info = next((info for info in self._infos if info.header.stamp == image.header.stamp), None)
+        if info is None:
+            return
+        self._image = None
+        try:
+            fx, _, cx, _, fy, cy = info.k[:6].tolist()
+            if not (fx > 0 and fy > 0 and info.width and info.height):
+                raise ValueError("its camera_info is not calibrated")
+            lens = Lens(info.width, info.height, fx, fy, cx, cy)
+            frame = Frame(image_to_cvimage(image, "bgr8"), to_seconds(image.header.stamp), lens)
+            frame = take_in(frame, tuple(info.d), info.distortion_model)
+        except (ImageError, ValueError, TypeError) as error:
+            self._log.error(f"skipping a frame: {error}", throttle_duration_sec=10.0)
+        else:
+            self._on_frame(frame)

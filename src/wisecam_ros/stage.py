@@ -1,0 +1,87 @@
+"""The base of WiseCam's nodes: checked parameters, and worker threads whose faults end the node."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from pydantic.fields import FieldInfo
+from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from wisecam_core import WiseCamError
+from wisecam_core.settings import Settings
+from wisecam_ros.topics import Topic
+
+S = TypeVar("S", bound=Settings)
+_ROS_OWN = ("use_sim_time", "start_type_description_service")
+
+
+class Stage(Node, Generic[S]):
+    def __init__(self, name: str, settings: type[S], arguments: list[str] | None = None) -> None:
+        super().__init__(name, cli_args=arguments, automatically_declare_parameters_from_overrides=True)
+        given = {key: found.value for key, found in self.get_parameters_by_prefix("").items() if key not in _ROS_OWN}
+        self.settings = settings.checked(name, given)
+        for key, field in settings.model_fields.items():
+            if key in given:
+                self.undeclare_parameter(key)
+            self.declare_parameter(key, getattr(self.settings, key), _descriptor(field), ignore_override=True)
+        self.add_on_set_parameters_callback(self._change_settings)
+        self.closing = threading.Event()
+        self.finished = False  # it has no more to do, and nor has the graph
+        self._workers: list[threading.Thread] = []
+
+    def now(self) -> float:
+        return self.get_clock().now().nanoseconds / 1e9
+
+    def sender(self, topic: Topic) -> Callable[[Any], None]:
+        return self.create_publisher(topic.type, topic.name, topic.qos).publish
+
+    def listen(self, topic: Topic, callback: Callable[..., None]) -> None:
+        self.create_subscription(topic.type, topic.name, callback, topic.qos)
+
+    def work(self, job: Callable[[], None]) -> None:
+        """Run a job that blocks on a thread of its own. It must return soon after `closing` is set."""
+        faults: list[BaseException] = []
+
+        def raise_in_executor() -> None:
+            raise faults[0]
+
+        def run() -> None:
+            try:
+                job()
+            except BaseException as fault:
+                faults.append(fault)
+                alarm.trigger()
+
+        alarm = self.create_guard_condition(raise_in_executor)
+        self._workers.append(threading.Thread(target=run, name=job.__name__, daemon=True))
+        self._workers[-1].start()
+
+    def close(self) -> None:
+        self.closing.set()
+        for worker in self._workers:
+            worker.join(timeout=5.0)
+        self.destroy_node()
+
+    def _change_settings(self, parameters: list[Parameter]) -> SetParametersResult:
+        changes = {parameter.name: parameter.value for parameter in parameters if parameter.name not in _ROS_OWN}
+        try:
+            self.settings = self.settings.checked(self.get_name(), self.settings.model_dump() | changes)
+        except WiseCamError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+
+def _descriptor(field: FieldInfo) -> ParameterDescriptor:
+    live = isinstance(field.json_schema_extra, dict) and bool(field.json_schema_extra["live"])
+    # Dynamic typing lets `ros2 param set` give 1 for 1.0; the settings check the type.
+    descriptor = ParameterDescriptor(description=field.description, read_only=not live, dynamic_typing=live)
+    bounds = [getattr(rule, side) for rule in field.metadata for side in ("ge", "le") if hasattr(rule, side)]
+    if bounds and field.annotation is int:
+        descriptor.integer_range = [IntegerRange(from_value=bounds[0], to_value=bounds[1], step=1)]
+    elif bounds:
+        descriptor.floating_point_range = [FloatingPointRange(from_value=float(bounds[0]), to_value=float(bounds[1]))]
+    return descriptor

@@ -1,0 +1,84 @@
+import math
+import re
+from pathlib import Path
+
+import pytest
+
+from scenarios import write_video, yard
+from wisecam_bringup.cli import main
+from wisecam_bringup.graph import PROGRAMS, plan
+from wisecam_core import WiseCamError
+
+ROOT = Path(__file__).parents[1]
+
+
+def settings(tmp_path, text, profile="sim", **options):
+    (tmp_path / "my.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return {node.node: node.settings for node in plan(profile, config=tmp_path / "my.yaml", **options)}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "camera:\n  ros__parameters:\n    hfov_deg: 70.0\n",
+        "\ufeffCamera:\r\n  ros__parameters:\r\n    HFOV_deg: 70\r\n",
+        "/**:\n  ros__parameters: {hfov_deg: '70'}\n",
+        "/yard/camera: {hfov_deg: 070}\ndriver:\n",
+        "wisecam: {ros__parameters: {format: 1}}\ncamera: {hfov_deg: 7e1}",
+        "camera: {hfov_deg: 70}".encode("utf-16"),
+    ],
+)
+def test_files_as_people_save_them(tmp_path, text):
+    assert settings(tmp_path, text)["camera"].hfov_deg == 70.0
+
+
+def test_the_command_line_outranks_the_file_which_outranks_the_profile(tmp_path):
+    text = "driver: {home_pan_deg: 5, speed_deg: 50, i2c_address: 0x41}"
+    driver = settings(tmp_path, text, "servo", changes=["driver.speed_deg=60"])["driver"]
+    assert (driver.home_tilt_deg, driver.home_pan_deg, driver.speed_deg, driver.i2c_address) == (-10, 5, 60, 0x41)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("camera: {hfov: 70}", "camera.hfov is not a parameter; did you mean hfov_deg"),
+        ("camra: {fps: 5}", "no node camra; did you mean camera"),
+        ("/**: {econmy: 1}", "no node has the parameter econmy"),
+        ("policy: {economy: 7}", "policy.economy should be less than or equal to 1, not '7'"),
+        ("policy: {economy: yes}", "policy.economy should not be true or false"),
+        ("policy: {economy: .nan}", "policy.economy"),
+        ("policy: {controller: smart}", "policy.controller .*wisecam, paper"),
+        ("policy: {model: /none.onnx}", "cannot load the model /none.onnx"),
+        ("driver: {home_pan_deg: 170}", r"home_pan_deg \(170\) must lie between"),
+        ("driver: {watchdog: 0.1}", "driver.watchdog"),
+        ("camera: {fps: 5}\ncamera: {seed: 1}", "camera is given twice"),
+        ("camera:\n\tfps: 5", "not valid YAML"),
+        ("- fps", "should hold `name: value` lines"),
+        ("wisecam: {format: 2}", "reads only format: 1"),
+    ],
+)
+def test_faults_are_named(tmp_path, text, message):
+    with pytest.raises(WiseCamError, match=message):
+        settings(tmp_path, text)
+
+
+def test_a_video_gets_a_camera_that_stays_inside_it(tmp_path):
+    write_video(tmp_path / "v.mp4", yard(), 0.2)
+    found = settings(tmp_path, "", "servo", video=str(tmp_path / "v.mp4"))
+    assert found["driver"].emulate
+    assert math.isclose(found["driver"].pan_max_deg + found["camera"].hfov_deg / 2, 35)
+
+
+def test_outputs_cannot_destroy_inputs(tmp_path, capsys):
+    (config := tmp_path / "my.yaml").write_text("camera: {seed: 1}")
+    assert main(["run", "sim", "--config", str(config), "--summary", str(config)]) == 2
+    assert "named twice" in capsys.readouterr().err
+    assert config.read_text() == "camera: {seed: 1}"
+
+
+def test_the_manual_lists_every_parameter_with_its_default():
+    manual = (ROOT / "docs/parameters.md").read_text()
+    for program in PROGRAMS.values():
+        for name, field in program.settings.model_fields.items():
+            default = f"{field.default:g}" if isinstance(field.default, float) else str(field.default).lower()
+            assert re.search(rf"\| `{name}` \| {re.escape(default)} *\|.*{re.escape(field.description)}", manual), name

@@ -1,0 +1,156 @@
+"""The real nodes, over real DDS."""
+
+import json
+import math
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import rclpy
+from rcl_interfaces.srv import DescribeParameters, SetParameters
+from rclpy.parameter import Parameter
+
+from scenarios import walk, write_video, yard
+from wisecam_bringup.graph import plan
+from wisecam_core.geometry import overlap
+from wisecam_ros import topics
+from wisecam_ros.conversions import to_seconds
+
+PROGRAMS = Path(sys.prefix, "lib/wisecam")
+WISECAM = Path(sys.prefix, "bin/wisecam")
+
+
+@pytest.fixture
+def start():
+    started = []
+
+    def start(*command, **options):
+        started.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.terminate()
+        process.communicate(timeout=20)
+
+
+@pytest.fixture
+def listener():
+    rclpy.init()
+    node = rclpy.create_node("listener")
+    yield node
+    node.destroy_node()
+    rclpy.shutdown()
+
+
+def collect(node, topic):
+    messages = []
+    node.create_subscription(topic.type, topic.name, lambda message: messages.append(message), topic.qos)
+    return messages
+
+
+def wait_until(node, condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        rclpy.spin_once(node, timeout_sec=0.1)
+
+
+def call(node, kind, name, **request):
+    client = node.create_client(kind, name)
+    assert client.wait_for_service(60)
+    answer = client.call_async(kind.Request(**request))
+    wait_until(node, answer.done)
+    return answer.result()
+
+
+def start_node(start, node):
+    return start(sys.executable, PROGRAMS / node.executable, *node.arguments())
+
+
+def test_separate_processes_follow_the_walker_through_the_servo_driver(start, listener):
+    points, commands, truth = (
+        collect(listener, topic) for topic in (topics.CRITICAL_POINTS, topics.ROTATION_COMMAND, topics.TRUE_POSE)
+    )
+    processes = [
+        start_node(start, node) for node in plan("servo", sim=True, changes=["camera.hfov_deg=40", "camera.seed=3"])
+    ]
+
+    def followed_out_of_the_first_view():
+        return points and points[-1].seen and abs(points[-1].centroid[0]) > math.radians(28)
+
+    wait_until(listener, followed_out_of_the_first_view)
+    assert abs(truth[-1].position[0] - points[-1].centroid[0]) < math.radians(20)
+    assert {command.mode for command in commands if command.state == "tracking"} == {0, 1}
+    assert (
+        len({to_seconds(one.header.stamp) for one in commands} & {to_seconds(one.header.stamp) for one in points}) > 10
+    )
+    assert np.median([one.age for one in points]) >= 0.1  # stamped at exposure, a video delay ago
+    for process in processes:
+        process.send_signal(signal.SIGINT)
+    assert [(process.communicate(timeout=20)[1].count("Traceback"), process.returncode) for process in processes] == [
+        (0, 0)
+    ] * 5
+
+
+def test_parameters_are_described_and_guarded(start, listener):
+    start_node(start, next(node for node in plan("sim") if node.node == "policy"))
+    (economy,) = call(listener, DescribeParameters, "policy/describe_parameters", names=["economy"]).descriptors
+    assert "fewest moves" in economy.description
+    assert economy.floating_point_range[0].to_value == 1.0
+    changes = [
+        ("economy", 0.9),
+        ("economy", 1),
+        ("economy", 2.0),
+        ("economy", 7),
+        ("economy", "much"),
+        ("controller", "pid"),
+    ]
+    parameters = [Parameter(name, value=value).to_parameter_msg() for name, value in changes]
+    results = call(listener, SetParameters, "policy/set_parameters", parameters=parameters).results
+    assert [result.successful for result in results] == [True, True, False, False, False, False]
+
+
+def test_a_node_refuses_an_unknown_parameter_by_name(start):
+    process = start(sys.executable, PROGRAMS / "tracker_node", "--ros-args", "-p", "wait_fr:=1.0")
+    assert "tracker.wait_fr is not a parameter; did you mean wait_for?" in process.communicate(timeout=60)[1]
+    assert process.returncode == 2
+
+
+def test_run_follows_someone_in_a_video_and_writes_its_files(start, tmp_path):
+    video = tmp_path / 'it\'s: "é" #1 $(x).mp4'
+    labels = np.loadtxt(write_video(video, yard(walk((0, 8, -1.5), (8, 8, 4))), 8), delimiter=",")
+    process = start(WISECAM, "run", "sim", "--video", video, "--track", "t.txt", "--summary", "s.json", cwd=tmp_path)
+    assert "Rotation energy, modelled" in process.communicate(timeout=90)[0]
+    summary, track = json.loads((tmp_path / "s.json").read_text()), np.loadtxt(tmp_path / "t.txt", delimiter=",")
+    assert summary["moves"] >= 1 and summary["joules"] > 0 and summary["degrees"] > 3 and summary["latency_ms_p99"] > 0
+    assert summary["tracked_share"] == pytest.approx(len(track) / summary["frames"]) and summary["tracked_share"] > 0.6
+    assert np.mean([overlap(row[2:6], labels[int(row[0]) - 1, 2:6]) > 0.3 for row in track]) > 0.9
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_run_stays_on_loopback_and_stops_cleanly(start, stop):
+    process = start(
+        WISECAM, "run", "sim", env=os.environ | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET", "PYTHONUNBUFFERED": "1"}
+    )
+    process.stdout.readline()
+    sockets = {str(link.readlink()) for link in Path(f"/proc/{process.pid}/fd").iterdir()}
+    tables = [Path(f"/proc/{process.pid}/net/{kind}") for kind in ("udp", "tcp", "udp6", "tcp6")]
+    rows = [line.split() for table in tables if table.exists() for line in table.read_text().splitlines()[1:]]
+    assert {row[1].split(":")[0] for row in rows if f"socket:[{row[9]}]" in sockets} == {"0100007F"}
+    process.send_signal(stop)
+    printed, errors = process.communicate(timeout=20)
+    assert (process.returncode, errors) == (0, "")
+    assert "Frames" in printed
+
+
+def test_run_without_the_chip_says_how_to_enable_i2c(start):
+    process = start(WISECAM, "run", "servo", "--set", "driver.i2c_bus=250")
+    errors = process.communicate(timeout=60)[1]
+    assert process.returncode == 2
+    assert errors.startswith("wisecam: there is no I2C bus /dev/i2c-250") and errors.count("\n") == 1
