@@ -1,0 +1,1 @@
+"""Experiments and their report. They step the nodes' own classes in lock-step, with no ROS."""

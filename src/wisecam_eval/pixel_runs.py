@@ -1,0 +1,66 @@
+"""Single closed-loop runs with real pixels, in the places where the experiments happen."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from wisecam_core import Angles, Lens, Rig
+from wisecam_eval.closed_loop import Outcome, run_loop
+from wisecam_eval.eyes import EYES
+from wisecam_eval.labels import read_labels
+from wisecam_eval.steering import STILL, Settings
+from wisecam_policy import make_controller
+from wisecam_policy.supervisor import Supervisor
+from wisecam_sim.box_world import bearing
+from wisecam_sim.rigs import PAPER_RIGS, SERVO
+from wisecam_sim.scene import Scene, VirtualCamera
+from wisecam_sim.sensor import Conditions
+from wisecam_sim.video_view import VideoView, fitting_lens
+
+SIZE = 640, 480
+ROOM_SIZE = 320, 240  # people are large there, and fifty long walks take time
+_YARD_HOME = 0.0, math.radians(-14)
+_HOME_AFTER = 8.0
+VIDEO_HFOV = math.radians(70)
+
+
+def _run(
+    camera: VirtualCamera,
+    eyes: str,
+    steering: tuple[str, Settings],
+    rig: Rig,
+    home: Angles,
+    seconds: float,
+    **rest: bool,
+) -> Outcome:
+    name, settings = steering
+    supervisor = None if name == STILL else Supervisor(make_controller(name, rig, **settings), home, _HOME_AFTER)
+    return run_loop(camera, EYES[eyes](), supervisor, rig, home, seconds, **rest)
+
+
+def in_room(camera: str, eyes: str, steering: tuple[str, Settings], seed: int, seconds: float) -> Outcome:
+    """Starts facing the walker, and ends at the first loss."""
+    rig = PAPER_RIGS[camera]
+    scene = Scene(Lens.from_view(*ROOM_SIZE, rig.hfov), "room", people=1, seed=seed)
+    pan, tilt = bearing(np.array([*scene.figures[0].place(0.0), -1.95])).tolist()
+    return _run(scene, eyes, steering, rig, rig.clamp((pan, tilt)), seconds, until_lost=True)
+
+
+def in_yard(eyes: str, controller: str, people: int, conditions: Conditions, seed: int, seconds: float) -> Outcome:
+    hfov = math.radians(110) if controller == STILL else SERVO.hfov  # a still camera needs to see the whole yard
+    scene = Scene(Lens.from_view(*SIZE, hfov), "yard", people, seed, conditions)
+    return _run(scene, eyes, (controller, {}), SERVO, _YARD_HOME, seconds)
+
+
+def in_video(eyes: str, controller: str, folder: Path) -> Outcome:
+    """The folder holds video.mp4 and gt.txt. A still camera sees all of the video, a turning one part."""
+    video, crop = folder / "video.mp4", {"crop": 0.99} if controller == STILL else {}
+    lens = fitting_lens(video, SIZE[0], VIDEO_HFOV, **crop)
+    view = VideoView(video, lens, VIDEO_HFOV, read_labels(folder / "gt.txt"))
+    (pan, tilt), (hfov, vfov) = view.travel, lens.view
+    rig = replace(SERVO, hfov=hfov, vfov=vfov, pan_range=(-pan, pan), tilt_range=(-tilt, tilt))
+    return _run(view, eyes, (controller, {}), rig, (0.0, 0.0), math.inf)

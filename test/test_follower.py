@@ -1,0 +1,83 @@
+import math
+
+import numpy as np
+import pytest
+
+from scenarios import HOME, LENS, walk, yard
+from wisecam_core import Frame
+from wisecam_core.geometry import box_corners, overlap
+from wisecam_detector.detection import Detections
+from wisecam_detector.detector import Detector, DetectorSettings
+from wisecam_eval.pixel_runs import in_room, in_yard
+from wisecam_sim.sensor import ROUGH, Conditions
+from wisecam_tracker import Sighting
+from wisecam_tracker.follower import Follower, TrackerSettings, critical_points
+
+
+def reports(scene, seconds, gaze=lambda time: HOME, reported=None, each_frame=None, **settings):
+    detector, follower, wanted = Detector(DetectorSettings()), Follower(TrackerSettings(**settings)), True
+    for time in np.arange(0, seconds, 0.1):
+        picture, people = scene.expose(time, gaze(time))
+        report = follower.step(frame := Frame(picture, time, LENS), (reported or gaze)(time))
+        if detector.looks_at(time, wanted):
+            follower.offer(detector.detect(frame))
+        if each_frame:
+            each_frame(follower, time)
+        wanted = report.wants_detections
+        yield report, people
+
+
+def test_the_boundary_point_takes_each_axis_from_its_own_extreme():
+    sighting = Sighting((300, 100, 40, 120), 1.0, (320.0, 160.0), box_corners((300, 100, 40, 120)))
+    expected = *LENS.to_angles(HOME, 319.5, 159.5), *LENS.to_angles(HOME, 339.5, 99.5)
+    assert critical_points(sighting, LENS, HOME) == pytest.approx(expected)
+
+
+def test_the_centroid_is_panoramic_even_when_the_reports_are_late():
+    def gaze(time):
+        return 0.3 * min(max(time - 2, 0), 1), HOME[1]
+
+    scene = yard(walk((0, 8, -1), (5, 8, 4)))
+    seen = [report.observation for report, _ in reports(scene, 4.5, gaze, lambda time: gaze(time - 0.25))][12:]
+    errors = [one.target[0] - math.atan2(one.time - 1, 8) for one in seen]
+    assert np.abs(errors).max() < math.radians(1.5)  # the reports are up to 4.3° out
+
+
+def test_detection_resumes_after_three_misses():
+    found = [report for report, _ in reports(yard(walk((0, 8, 2), (5, 8, 8))), 4)]
+    last = max(index for index, report in enumerate(found) if report.sighting)
+    assert [report.wants_detections for report in found[last : last + 4]] == [False, False, False, True]
+
+
+@pytest.mark.parametrize(("give_up_after", "person"), [(120, 0), (3, 1)])
+def test_a_still_target_is_held_until_it_is_time_to_give_up(give_up_after, person):
+    stands, passes = walk((0, 8, -1), (2, 8, 1.5), (12, 8, 1.5)), walk((0, 9.5, 8), (4, 9.5, 8), (12, 9.5, -3))
+    *_, (report, people) = reports(yard(stands, passes), 11.5, give_up_after=give_up_after)
+    assert overlap(report.sighting.box, people[person]) > 0.3
+
+
+def test_a_target_that_the_users_model_keeps_denying_is_dropped():
+    def deny(follower, time):
+        if time > 1.95:
+            follower.offer(Detections(time, [], recognised=True))
+
+    targets = [report.target for report, _ in reports(yard(walk((0, 8, -2), (4, 8, 2))), 3, each_frame=deny)]
+    assert targets[20:26] == [1, 1, 1, 0, 0, 0]
+
+
+@pytest.mark.parametrize("conditions", [Conditions(), ROUGH], ids=["calm", "rough"])
+def test_the_whole_loop_follows_a_walker(conditions):
+    outcome = in_yard("wisecam", "wisecam", 1, conditions, seed=1, seconds=40)
+    assert outcome.lost_at is None
+    assert outcome.on_first > 0.9 * outcome.frames
+    assert 1 <= outcome.moves < 15
+
+
+@pytest.mark.parametrize("camera", ["servo", "stepper"])
+def test_the_whole_loop_follows_a_walker_under_the_camera(camera):
+    assert in_room(camera, "wisecam", ("wisecam", {}), seed=2, seconds=40).lost_at is None
+
+
+def test_an_empty_yard_in_bad_weather_causes_no_move():
+    outcome = in_yard("wisecam", "wisecam", 0, ROUGH, seed=2, seconds=40)
+    assert (outcome.boxes, outcome.moves) == (0, 0)
