@@ -41,6 +41,11 @@ def in_camera_axes(pan_offset: Any, tilt: Any, gaze_tilt: Any, maths: Any = math
     return forward * cosine + rise * sine, level * maths.sin(pan_offset), rise * cosine - forward * sine
 
 
+def angle_between(first: Angles, second: Angles) -> float:
+    ahead, left, up = in_camera_axes(first[0] - second[0], first[1], second[1])
+    return math.atan2(math.hypot(left, up), ahead)
+
+
 def to_plane(gaze: Angles, direction: Angles) -> tuple[float, float]:
     """Where a direction meets the plane one unit ahead of the lens: left, up."""
     ahead, left, up = in_camera_axes(direction[0] - gaze[0], direction[1], gaze[1])
@@ -143,13 +148,16 @@ def box_middle(box: Box) -> tuple[float, float]:
 
 
 def carry_box(box: Box, homography: Array) -> Box:
-    """The upright box through the mapped middles of the sides, which does not grow when the picture rolls."""
+    """The upright box around the mapped ellipse within it. One around the corners would grow with every roll."""
     (x, y), half_width, half_height = box_middle(box), box[2] / 2, box[3] / 2
     sides = np.array([(-half_width, 0, 1), (half_width, 0, 1), (0, -half_height, 1), (0, half_height, 1)])
     sides = (sides + (x - 0.5, y - 0.5, 0)) @ homography.T
     left, right, top, bottom = sides[:, :2] / np.maximum(sides[:, 2:], _NEAREST_DEPTH) + 0.5
-    (x, y), width, height = (left + right + top + bottom) / 4, math.dist(left, right), math.dist(top, bottom)
-    return float(x) - width / 2, float(y) - height / 2, width, height
+    (x, y), (width, height) = (
+        ((left + right + top + bottom) / 4).tolist(),
+        np.hypot(right - left, bottom - top).tolist(),
+    )
+    return box_around(x, y, width, height)
 
 
 def box_around(x: float, y: float, width: float, height: float) -> Box:

@@ -9,7 +9,7 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from wisecam_core import Angles, Box, Frame, Lens, Rig
-from wisecam_core.geometry import box_middle, clip_box, overlap, to_plane
+from wisecam_core.geometry import angle_between, box_middle, clip_box, overlap
 from wisecam_core.head import ModelledHead
 from wisecam_eval.eyes import Eyes
 from wisecam_eval.steering import LOST_AFTER
@@ -66,7 +66,7 @@ class _Judge:
         outcome.on_first += on is not None and on == self.first
         wanted = min(people, default=None) if self.first is None else self.first
         if wanted is not None:
-            self.out_for = 0.0 if wanted in in_view else self.out_for + period
+            self.out_for = 0.0 if wanted in in_view or on == wanted else self.out_for + period
             walks = wanted in people and self._walks(now, gaze, people[wanted])
             self.strayed_for = 0.0 if on == wanted else self.strayed_for + period * walks
             if outcome.lost_at is None and (self.out_for >= LOST_AFTER or self.strayed_for >= STRAYED_AFTER):
@@ -75,7 +75,7 @@ class _Judge:
     def _walks(self, now: float, gaze: Angles, truth: Box) -> bool:
         self.trail.append((now, self.lens.to_angles(gaze, *box_middle(truth))))
         then, place = self.trail[0]
-        distance = math.hypot(*to_plane(place, self.trail[-1][1])) * self.lens.fx
+        distance = angle_between(place, self.trail[-1][1]) * self.lens.fx
         return distance > _WALKING * math.sqrt(_area(truth)) * (now - then)
 
 

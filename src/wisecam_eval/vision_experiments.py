@@ -44,18 +44,11 @@ def _table(title: str, first: str, figures: dict[str, dict[str, float]], forms: 
     return Table(title, [first, *(heading for heading, _ in forms.values())], rows)
 
 
-def vision(study: Study) -> Section:
-    """The walkers are shared out between the paper's two cameras."""
-    walks = [(CAMERAS[number % 2], study.seed * 1000 + number) for number in range(study.walkers)]
-    settings = {
-        (camera, name): tuned(study, room_takes, PAPER_RIGS[camera], name)
-        for camera in CAMERAS
-        for name in ("wisecam", *BASELINES)
-    }
-    data: dict[str, dict[str, float]] = {}
+def _room_durations(study: Study, camera: str) -> dict[str, dict[str, float]]:
+    settings = {name: tuned(study, room_takes, PAPER_RIGS[camera], name) for name in ("wisecam", *BASELINES)}
+    seeds, data = range(study.seed * 1000, study.seed * 1000 + study.walkers), dict[str, dict[str, float]]()
     for eyes, name in _SYSTEMS:
-        calls = [(camera, eyes, (name, settings[camera, name]), seed, study.seconds) for camera, seed in walks]
-        outcomes = study.each(in_room, calls)
+        outcomes = study.each(in_room, [(camera, eyes, (name, settings[name]), seed, study.seconds) for seed in seeds])
         durations = np.array([outcome.lost_at or study.seconds for outcome in outcomes])
         mean, error = ratio_with_error(durations, np.ones(len(durations)))
         data[f"{name}, {_EYES_NAMES[eyes]}"] = _figures(outcomes) | {
@@ -64,17 +57,22 @@ def vision(study: Study) -> Section:
             "duration_error": error,
             "wisecam_times_longer": next(iter(data.values()), {"duration_mean": mean})["duration_mean"] / mean,
         }
+    return data
+
+
+def vision(study: Study) -> Section:
+    data = {camera: _room_durations(study, camera) for camera in CAMERAS}
     forms = {
         **{"without_loss": ("no loss", ".0%"), "duration_mean": ("s to first loss", ".0f")},
         **{"duration_error": ("±", ".0f"), "wisecam_times_longer": ("wisecam is × longer", ".1f")},
         **{"on_someone": ("box on them", ".1%"), "joules_per_min": ("J/min", ".1f")},
     }
     parts: list[Part] = [
-        f"{study.walkers} walks of {study.seconds:g} s in the paper's room, rendered at 320×240, half before each of "
-        "its two cameras. A loss is a second with the person more than half out of the picture, or "
-        f"{STRAYED_AFTER:g} s of their walking with no box on them. Times are capped at the walk's length. The "
+        f"{study.walkers} walks of {study.seconds:g} s in the paper's room, rendered at 320×240, before each of "
+        "its two cameras. A loss is having no box on the person for a second while they are more than half out of "
+        f"the picture, or for {STRAYED_AFTER:g} s of their walking. Times are capped at the walk's length. The "
         "baselines are tuned as in the room experiment and search after a loss just as WiseCam does.",
-        _table("Time to the first loss, with real pixels", "system", data, forms),
+        *(_table(f"{camera}: time to the first loss", "system", data[camera], forms) for camera in CAMERAS),
         "The paper reports 2.4 to 8.4 times the duration of these two baselines, with their own frame differencing. "
         "The rows with our tracker show how much of that comes from seeing and how much from steering.",
     ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -55,8 +56,10 @@ LAYOUTS = {
 
 def sighting(time: Any, gaze: Any, target: Any, view: Any) -> tuple[Any, ...]:
     """The SIGHTING of one observation, or of many when every number in it is an array."""
-    ahead, left, up = in_camera_axes(target[0::2] - gaze[0], target[1::2], gaze[1], np)
-    (across, outer_across), (above, outer_above) = np.arctan2(left, ahead), np.arctan2(up, ahead)
+    maths: Any = np if isinstance(time, np.ndarray) else math
+    atan2: Any = np.arctan2 if maths is np else math.atan2
+    rays = (in_camera_axes(pan - gaze[0], tilt, gaze[1], maths) for pan, tilt in (target[:2], target[2:]))
+    (across, above), (outer_across, outer_above) = ((atan2(left, ahead), atan2(up, ahead)) for ahead, left, up in rays)
     sizes = abs(outer_across - across), abs(outer_above - above)
     return time, target[0], target[1], *sizes, 2 * abs(outer_across) / view[0], 2 * abs(outer_above) / view[1]
 

@@ -47,8 +47,7 @@ class WiseCam(Controller):
 
     def _remember(self, glimpse: Glimpse) -> None:
         if glimpse.centroid is not None:
-            target = np.array((*glimpse.centroid, *glimpse.boundary))
-            row = layout.sighting(glimpse.time, glimpse.gaze, target, glimpse.view)
+            row = layout.sighting(glimpse.time, glimpse.gaze, (*glimpse.centroid, *glimpse.boundary), glimpse.view)
             (self._sightings.restart if self._last_frame is None else self._sightings.add)(0, row)
             self._last_sighting = glimpse.time
         if self._last_frame is not None:

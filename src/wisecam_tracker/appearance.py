@@ -84,14 +84,10 @@ class Looks:
     def likeness(self, description: Array, banded: float = 0.6) -> float:
         return max(likeness(self.recent, description, banded), likeness(self.sure, description, banded))
 
-    def resemble(self, description: Array) -> bool:
-        """A loose test, for the target in any pose."""
-        return self.likeness(description, banded=0.2) > 0.75
-
     def check(self, description: Array, seconds: float) -> float:
         """Returns the likeness to the sure memory, and keeps count of the doubt."""
         alike = likeness(self.sure, description)
-        self.doubted_for = self.doubted_for + seconds if alike < self.usual - 0.06 else 0.0
+        self.doubted_for = self.doubted_for + seconds if alike < self.usual - 0.04 else 0.0
         return alike
 
     def revert(self) -> None:
@@ -99,10 +95,10 @@ class Looks:
 
     def learn(self, description: Array, sure: bool, rate: Callable[[float], float]) -> None:
         """`rate` turns the seconds of a memory into the share to learn now."""
-        self.usual = min(self.usual + rate(1.3) * (self.likeness(description) - self.usual), 0.95)
-        self.recent = self.recent + rate(3.0) * (description - self.recent)
+        self.usual = min(self.usual + rate(2.0) * (self.likeness(description) - self.usual), 0.95)
+        self.recent = self.recent + rate(5.0) * (description - self.recent)
         if sure:
-            self.sure = self.sure + rate(5.5) * (description - self.sure)
+            self.sure = self.sure + rate(10.0) * (description - self.sure)
 
 
 def is_grey(picture: Picture) -> bool:

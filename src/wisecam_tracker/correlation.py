@@ -11,12 +11,13 @@ import numpy as np
 from wisecam_core import Box
 from wisecam_core.arrays import Array
 from wisecam_core.geometry import box_around, box_corners, box_middle, box_slices, clip_box, overlap, scale_box
+from wisecam_detector.alignment import STILL
 from wisecam_tracker.appearance import ColourOdds, Looks, colour_bins, describe, is_grey, likeness
 from wisecam_tracker.course import Course
 from wisecam_tracker.features import CELL, cut, patch
 from wisecam_tracker.filters import PositionFilter, ScaleFilter, vertex
 from wisecam_tracker.search import likely_places
-from wisecam_tracker.silhouette import Build, Silhouette
+from wisecam_tracker.silhouette import Build, Silhouette, moving_boxes
 from wisecam_tracker.surroundings import Surroundings
 from wisecam_tracker.tracker import Sighting, Tracker
 
@@ -56,8 +57,21 @@ class CorrelationTracker(Tracker):
         self._course = Course(box, velocity, scene.frame.lens.width)
         self._learn_afresh(scene)
 
+    def resume(self, scene: Surroundings, box: Box, velocity: tuple[float, float]) -> None:
+        sure = self._looks.sure
+        self.begin(scene, box, velocity)
+        self._looks.sure = sure
+
     def recognises(self, scene: Surroundings, box: Box) -> bool:
-        return self._looks.resemble(describe(scene, box))
+        # From above, hair and shoulders take the place of legs.
+        banded, least = (0.0, 0.5) if scene.is_below(box) else (0.2, 0.75)
+        return self._looks.likeness(describe(scene, box), banded) > least
+
+    @property
+    def unsure_for(self) -> float:
+        build = self._build
+        # Too large a silhouette is usually a passer-by's; when it lasts, the box may hold only part of the target.
+        return build.unconfirmed_for - 2.0 * (build.crowded and not build.is_free)
 
     @property
     def whereabouts(self) -> Box | None:
@@ -69,9 +83,9 @@ class CorrelationTracker(Tracker):
             # Infrared changes every colour and most contrasts, but not where the person was heading.
             scene.doubt(self._course.box)
             self._learn_afresh(scene)
-        if (match := self._best_match(scene)) is None:
+        if (match := self._best_match(scene) or self._found_in_another_shape(scene)) is None:
             return None
-        self.debug = match = self._after_challenge(scene, match)
+        match = self._after_challenge(scene, match)
         self._age += scene.elapsed
         self._unlearned += scene.elapsed
         due, trusted = self._unlearned >= _LEARN_EVERY, match.confidence > _LEARN
@@ -106,6 +120,16 @@ class CorrelationTracker(Tracker):
         match = max(matches, key=lambda one: one.confidence - course.surprise(one.box), default=None)
         return match if match and match.confidence - course.surprise(match.box) >= _FIND_AGAIN else None
 
+    def _found_in_another_shape(self, scene: Surroundings) -> _Match | None:
+        """Under the camera, a pan turns the person round in the picture. Only their colours stay."""
+        boxes = [box for box in moving_boxes(scene) if self._course.surprise(box) < 1.0] if self._build.is_free else []
+        if not boxes or scene.turn is not STILL:
+            return None
+        if not self.recognises(scene, box := max(boxes, key=lambda box: box[2] * box[3])):
+            return None
+        self.resume(scene, box, (0.0, 0.0))
+        return self._match(scene, box)
+
     def _after_challenge(self, scene: Surroundings, match: _Match) -> _Match:
         """After a crossing the box may have left with the wrong person; then someone near looks more like ours."""
         looks, stamp = self._looks, scene.frame.stamp
@@ -118,7 +142,7 @@ class CorrelationTracker(Tracker):
         places = likely_places(scene, self._course, looks, min(looks.doubted_for + 0.5, 3.0))
         rival = next((self._match(scene, box) for box in places if overlap(box, match.box) < 0.2), match)
         distinct = overlap(rival.box, match.box) < 0.2 and rival.fit > 0.4 * self._usual_fit
-        better = distinct and likeness(looks.sure, rival.description) > own + 0.035
+        better = distinct and likeness(looks.sure, rival.description) > own + 0.025
         self._challenges_lost = self._challenges_lost + 1 if better else 0
         if self._challenges_lost < 2:
             return match
@@ -153,7 +177,8 @@ class CorrelationTracker(Tracker):
     def _confidence(self, scene: Surroundings, box: Box, fit: float, description: Array) -> float:
         """Shape and colour, each against what has been usual; and nobody stands where the background shows."""
         shape = min(fit / self._usual_fit, 1.1)
-        colour = min(1 + (self._looks.likeness(description) - self._looks.usual) / 0.16, 1.1)
+        leeway = 0.3 if self._course.turned_ago < 0.5 else 0.16  # a turn blurs, and brings other light
+        colour = min(1 + (self._looks.likeness(description) - self._looks.usual) / leeway, 1.1)
         moving, known = scene.moving_share(box)
         emptiness = known * max(1 - moving / 0.15, 0.0)
         return min(max(0.55 * shape + 0.45 * colour - 0.6 * emptiness, 0.0), 1.0)

@@ -6,7 +6,8 @@ import math
 
 import numpy as np
 
-from wisecam_core import Box
+from wisecam_core import Box, Lens
+from wisecam_core.arrays import Array
 from wisecam_core.geometry import box_around, box_middle, carry_box, clip_box, scale_box
 from wisecam_detector.alignment import STILL
 from wisecam_tracker.surroundings import Surroundings
@@ -19,8 +20,9 @@ _SMALLEST_SIDE = 6.0  # pixels
 class Course:
     def __init__(self, box: Box, velocity: tuple[float, float], picture_width: int) -> None:
         self.box, self._velocity, self._picture_width = box, np.array(velocity, float), picture_width
-        self.unseen_for, self.misses = 0.0, -1
+        self._last_seen, self.unseen_for, self.misses = box, 0.0, -1
         self.kept_in_frame: Box | None = None  # where they are if the camera turned with them, if that is elsewhere
+        self._outside: tuple[Box, Array] | None = None  # the last box in the picture, and all turns since
         self._followed_for, self.turned_ago = 0.0, math.inf
 
     def advance(self, scene: Surroundings) -> None:
@@ -28,28 +30,41 @@ class Course:
         if (resize := scene.frame.lens.width / self._picture_width) != 1:
             self.box, self._picture_width = scale_box(self.box, resize), scene.frame.lens.width
             self._velocity *= resize
-        before, self.turned_ago = self.box, self.turned_ago + scene.elapsed if scene.turn is STILL else 0.0
+        self._last_seen = self._last_seen if self.unseen_for else self.box
+        self.turned_ago = self.turned_ago + scene.elapsed if scene.turn is STILL else 0.0
         if self.unseen_for:
             self._velocity *= math.exp(-scene.elapsed / _COASTS_FOR)
         x, y = (box_middle(self.box) + self._velocity * min(scene.elapsed, 1.0)).tolist()
-        if scene.turn is STILL:
+        if self._outside is None and scene.turn is STILL:
             self.box = box_around(x, y, *self.box[2:])
         else:
-            soon_x, soon_y = ((x, y) + 0.1 * self._velocity).tolist()
-            ahead = carry_box(box_around(soon_x, soon_y, *self.box[2:]), scene.turn)
-            carried = carry_box(box_around(x, y, *self.box[2:]), scene.turn)
-            self.box = self._bounded(carried)
-            self._velocity = np.subtract(box_middle(ahead), box_middle(carried)) / 0.1
-        moved = math.dist(box_middle(before), box_middle(self.box)) > 0.3 * min(before[2:])
-        self.kept_in_frame = before if moved and self.turned_ago < 0.5 and not self.unseen_for else None
+            # The turn will undo the picture's stretch toward its edges, so the step outward must add it.
+            lens = scene.frame.lens
+            width, height = (self.box[2:] * _stretch(lens, x, y) / _stretch(lens, *box_middle(self.box))).tolist()
+            self._carry(scene, box_around(x, y, width, height))
+        moved = math.dist(box_middle(self._last_seen), box_middle(self.box)) > 0.3 * min(self.box[2:])
+        self.kept_in_frame = self._last_seen if moved and self.turned_ago < 0.5 and self.unseen_for < 0.5 else None
         self.unseen_for += scene.elapsed
         self.misses += 1
 
+    def _carry(self, scene: Surroundings, box: Box) -> None:
+        """Far outside the picture a box is stretched beyond use, so there only the turns are summed."""
+        box, turn = self._outside or (box, STILL)
+        turn = scene.turn @ turn
+        self.box = self._bounded(carry_box(box, turn))
+        self._outside = None if self.in_picture(scene) else (box, turn)
+        if self._outside is None:
+            soon_x, soon_y = (box[:2] + 0.1 * self._velocity).tolist()
+            soon = carry_box((soon_x, soon_y, *box[2:]), turn)
+            self._velocity = np.subtract(box_middle(soon), box_middle(carry_box(box, turn))) / 0.1
+
     def correct(self, box: Box, confidence: float) -> None:
         self._followed_for += self.unseen_for
-        memory = min(_VELOCITY_MEMORY, self._followed_for / 2)
-        gain = confidence * (1 - math.exp(-self.unseen_for / memory)) / self.unseen_for
-        self._velocity += gain * np.subtract(box_middle(box), box_middle(self.box))
+        self._outside = None
+        if self.unseen_for:
+            memory = min(_VELOCITY_MEMORY, self._followed_for / 2)
+            gain = confidence * (1 - math.exp(-self.unseen_for / memory)) / self.unseen_for
+            self._velocity += gain * np.subtract(box_middle(box), box_middle(self.box))
         self.box, self.unseen_for, self.misses = self._bounded(box), 0.0, -1
 
     def jump(self, box: Box) -> None:
@@ -68,3 +83,9 @@ class Course:
         reach = 2.0 * self._picture_width
         x, y = (min(max(place, -reach), reach) for place in box_middle(box))
         return box_around(x, y, *(min(max(side, _SMALLEST_SIDE), reach) for side in box[2:]))
+
+
+def _stretch(lens: Lens, x: float, y: float) -> Array:
+    """How much wider and taller a thing looks here than in the picture's middle."""
+    squares = np.square([(x - lens.cx) / lens.fx, (y - lens.cy) / lens.fy])
+    return np.sqrt((1 + squares.sum()) * (1 + squares))

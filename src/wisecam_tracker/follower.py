@@ -11,7 +11,7 @@ from pydantic import field_validator
 
 from wisecam_core import Angles, Box, Frame, Lens, Observation
 from wisecam_core.arrays import Array
-from wisecam_core.geometry import box_middle, carry_box, clip_box, shared_area
+from wisecam_core.geometry import angle_between, box_middle, carry_box, clip_box, overlap, shared_area
 from wisecam_core.settings import Settings, setting
 from wisecam_detector.detection import Detection, Detections
 from wisecam_tracker import TRACKERS, Sighting, Tracker, make_tracker
@@ -21,6 +21,7 @@ from wisecam_tracker.surroundings import Surroundings
 MISSES_BEFORE_DETECTING = 3
 _FORGOTTEN_AFTER = 15.0  # s unseen
 _PROBATION = 6.0  # s that a new target has in which to go somewhere
+_UNSURE_AFTER = 0.5  # s with an unchecked box, after which the detector is asked
 _DENIALS = 3  # looks in a row in which the user's model does not recognise the target
 
 
@@ -93,8 +94,12 @@ class Follower:
             gaze_offset=(gaze[0] - reported[0], gaze[1] - reported[1]),
             target=target.number if target else 0,
             sighting=sighting,
-            wants_detections=not target or target.misses >= MISSES_BEFORE_DETECTING or self._bores(target, frame.stamp),
+            wants_detections=not target or self._needs_help(target) or self._bores(target, frame.stamp),
         )
+
+    def _needs_help(self, target: _Target) -> bool:
+        unsure, box = target.tracker.unsure_for > _UNSURE_AFTER, target.tracker.whereabouts
+        return target.misses >= MISSES_BEFORE_DETECTING or (unsure and box is not None and self._scene.stirs(box))
 
     def _follow(self, frame: Frame, gaze: Angles) -> Sighting | None:
         if (target := self._target) is None:
@@ -128,21 +133,34 @@ class Follower:
             target.denials = target.denials + 1 if len(others) == len(placed) else 0
             if target.denials >= _DENIALS:
                 self._target = target = sighting = None
+        touching = [(one, box) for one, box in placed if sighting and shared_area(box, sighting.box)]
+        if target and sighting and len(touching) == 1 and self._fits_better(target, sighting, *touching[0]):
+            return self._resume(target, *touching[0])
         movers = [(one, box) for one, box in others if one.moving]
         if target and target.misses >= MISSES_BEFORE_DETECTING:
             for detection, box in movers:
                 if self._within_reach(target, box, frame, gaze) and target.tracker.recognises(self._scene, box):
-                    target.tracker.begin(self._scene, box, detection.velocity)
-                    target.misses, target.seen_at = 0, frame.stamp
-                    return _as_sighting(detection, box)
+                    return self._resume(target, detection, box)
             vacant = frame.stamp - target.seen_at > self._settings.wait_for
         else:
             vacant = not target or self._bores(target, frame.stamp)
         return self._take_up(*movers[0], frame, gaze) if vacant and movers else sighting
 
+    def _fits_better(self, target: _Target, sighting: Sighting, detection: Detection, box: Box) -> bool:
+        """Over a background not yet learned, the tracker's box may have lost the person's shape."""
+        if target.tracker.unsure_for < _UNSURE_AFTER or overlap(box, sighting.box) > 0.4:
+            return False
+        whole = (detection.score > 0.75 and box[3] > 0.8 * sighting.box[3]) or self._scene.is_below(box)
+        return whole and target.tracker.recognises(self._scene, box)
+
+    def _resume(self, target: _Target, detection: Detection, box: Box) -> Sighting:
+        target.tracker.resume(self._scene, box, detection.velocity)
+        target.misses, target.seen_at = 0, self._scene.frame.stamp
+        return _as_sighting(detection, box)
+
     def _within_reach(self, target: _Target, box: Box, frame: Frame, gaze: Angles) -> bool:
-        distance = math.dist(frame.lens.to_pixel(gaze, target.seen_toward), box_middle(box))
-        return distance < math.sqrt(box[2] * box[3]) * (1 + 1.5 * (frame.stamp - target.seen_at))
+        distance = angle_between(target.seen_toward, frame.lens.to_angles(gaze, *box_middle(box)))
+        return distance < math.sqrt(box[2] * box[3]) / frame.lens.fx * (1 + 1.5 * (frame.stamp - target.seen_at))
 
     def _brought_up_to_date(self, detection: Detection, stamp: float) -> Box | None:
         """The detection's box in the latest frame, or None if it is too old or has left the picture."""

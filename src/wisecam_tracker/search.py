@@ -33,7 +33,7 @@ def _places(scene: Surroundings, course: Course) -> Iterator[Box]:
         if wide * tall < width * height / slack**2 / 1.5:
             continue
         if wide * tall < width * height * slack**2 and tall > height / slack:
-            growth = min(tall / height, slack) ** min(course.unseen_for, 1)
+            growth = min(tall / height, math.sqrt(slack)) ** min(course.unseen_for, 1)
             yield box_around(left + wide / 2, top + tall / 2, width * growth, height * growth)
         if wide > 1.5 * width:  # a group: try all along it
             margin = min(height, tall) / 2

@@ -15,7 +15,6 @@ from wisecam_core.geometry import box_middle, box_slices, scale_box, shared_area
 from wisecam_tracker.appearance import ColourOdds, Looks, colour_bins, describe
 from wisecam_tracker.surroundings import Surroundings
 
-_FROM_ABOVE = math.radians(-33)
 _USUAL_CHANGE = np.array([0.45, 0.16, 0.22])  # of the logarithms of width, height and area, as a person walks
 _CLOSING = np.ones((5, 3), np.uint8)
 _OPENING = np.ones((2, 2), np.uint8)
@@ -43,7 +42,10 @@ def silhouette(scene: Surroundings, box: Box, odds: ColourOdds) -> Silhouette | 
     if not (mask := scene.foreground[rows, columns]).size:
         return None
     # Shadows, and places that someone has just left, differ from the background but have its colours.
-    mask = mask * (odds.likelihood(colour_bins(scene.evenly_exposed(scene.small[rows, columns]))) > 0.33)
+    mask = mask * (
+        odds.likelihood(colour_bins(scene.evenly_exposed(scene.small[rows, columns])))
+        > (0.08 if scene.is_below(box) else 0.33)
+    )
     outlines = _outlines(mask, (columns.start, rows.start))
     boxes = [cv2.boundingRect(outline) for outline in outlines]
     inside = [shared_area(part, small) for part in boxes]
@@ -74,14 +76,14 @@ class Build:
 
     def __init__(self, box: Box) -> None:
         self._size = np.log([*box[2:], 0.5 * box[2] * box[3]])
-        self._unconfirmed_for = 0.0
+        self.unconfirmed_for = 0.0
         self.alone_for = 0.0
         self.crowded = False  # the silhouette is too large to be theirs alone
-        self.is_free = False  # to take any shape
+        self.is_free = False  # to take any shape: under the camera, with nobody else about
 
     @property
     def is_confirmed(self) -> bool:
-        return self._unconfirmed_for < 0.5
+        return self.unconfirmed_for < 0.5
 
     def grow(self, factor: float) -> None:
         """Follow the scale filter while there are no silhouettes to follow."""
@@ -91,24 +93,23 @@ class Build:
     def own_silhouette(self, scene: Surroundings, box: Box, odds: ColourOdds, looks: Looks) -> Silhouette | None:
         """The outline, if it is the target's alone and all of it can be seen."""
         self.crowded = False
-        self._unconfirmed_for += scene.elapsed
+        self.unconfirmed_for += scene.elapsed
         self.alone_for += scene.elapsed
+        self.is_free = scene.is_below(box)
         if scene.moving_share(box)[1] < 0.85 or (outline := silhouette(scene, box, odds)) is None:
             return None
         self.alone_for *= not outline.has_company
-        # Under the camera a person's shape changes beyond any rule; but with nobody about, it is theirs.
-        below = scene.gaze is not None and scene.frame.lens.to_angles(scene.gaze, *box_middle(box))[1] < _FROM_ABOVE
-        self.is_free = below and self.alone_for > 0
+        self.is_free &= not outline.has_company
         size = np.log([*outline.box[2:], outline.area])
-        if self.is_free and looks.likeness(describe(scene, outline.box), banded=0.0) > 0.6:
-            self._size, self._unconfirmed_for = size, 0.0
+        if self.is_free and looks.likeness(describe(scene, outline.box), banded=0.0) > 0.5:
+            self._size, self.unconfirmed_for = size, 0.0
             return outline
-        change = (size - self._size) / _USUAL_CHANGE / (1 + 0.13 * self._unconfirmed_for)
+        change = (size - self._size) / _USUAL_CHANGE / (1 + 0.13 * self.unconfirmed_for)
         self.crowded = bool(change.max() > 1)
         if self.crowded or change.min() < -0.9:
             return None
         self._size += (1 - math.exp(-min(scene.elapsed, 0.2) / 0.9)) * (size - self._size)
-        self._unconfirmed_for *= 0.7
+        self.unconfirmed_for *= 0.7
         return outline
 
 

@@ -9,13 +9,18 @@ import numpy as np
 
 from wisecam_core import Angles, Box, Frame
 from wisecam_core.arrays import Array, Picture
-from wisecam_core.geometry import box_slices, scale_box
+from wisecam_core.geometry import box_middle, box_slices, scale_box
 from wisecam_core.intake import shrink
 from wisecam_detector.alignment import STILL, Aligner, exposure_gain
 from wisecam_detector.differencing import SIDE, largest_channel
+from wisecam_tracker.keyframes import Keyframes
 
 _BLENDS_IN = 0.6  # s for small changes of the background
 _ABSORBED_AFTER = 1.0  # s for which anything but the target may stay unchanged before it is background
+_SETTLED_AFTER = 0.17  # s unchanged before a place first seen is taken for background
+_FROM_ABOVE = math.radians(-30)
+_RESTED_AFTER = 0.8  # s
+_RING = np.array([(-3, 3, 0, 0, 0), (0, 0, -3, 3, 0)])
 _LEARN_EVERY = 0.06  # s
 _ADAPTS_IN = 20.0  # s over which a step of the exposure is let through to the tracker
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
@@ -34,13 +39,13 @@ class Surroundings:
     known: Picture  # mask of where the background has been seen
     background_showing: Picture  # mask of where it is known and not covered
 
-    _standing: Picture  # hundredths of a second for which each foreground pixel has not changed
+    _standing: Picture  # hundredths of a second for which each foreground or unknown pixel has not changed
 
     def __init__(self) -> None:
-        self._aligner = Aligner()
+        self._aligner, self._keyframes = Aligner(), Keyframes()
         self._background = np.zeros((0, 0, 3), np.uint8)
         self._grey = np.zeros((0, 0), np.uint8)
-        self._stamp, self._turned_at = math.inf, -math.inf
+        self._stamp, self._turned_at, self._ghosts_at = math.inf, -math.inf, -math.inf
         self._target: Box | None = None
         self.gaze: Angles | None = None
         self._exposure, self._unlearned, self._edges_at = 1.0, 0.0, -math.inf
@@ -48,12 +53,13 @@ class Surroundings:
     def see(self, frame: Frame, gaze: Angles | None = None) -> None:
         """`gaze` is what the head reports. It only tells where to look; the turn is measured from the picture."""
         self.frame, self.small = frame, cv2.GaussianBlur(shrink(frame.picture, SIDE), (3, 3), 0)
-        self.elapsed, self._stamp = max(frame.stamp - self._stamp, 1e-3), frame.stamp
+        stamp_before, self._stamp = self._stamp, frame.stamp
+        self.elapsed = max(frame.stamp - stamp_before, 1e-3)
         lens = frame.lens.resized(*self.small.shape[1::-1])
         self.scale = lens.width / frame.lens.width
         to_small = lens.matrix @ np.linalg.inv(frame.lens.matrix)
         hint = lens.homography(self.gaze, lens, gaze) if gaze and self.gaze and gaze != self.gaze else None
-        self.gaze = gaze
+        gaze_before, self.gaze = self.gaze, gaze
         self._grey_before, self._grey = self._grey, cv2.cvtColor(self.small, cv2.COLOR_BGR2GRAY)
         turn = self._aligner.turn(self._grey, lens, hint, self._target)
         self.turn_measured = turn is not None
@@ -63,7 +69,13 @@ class Surroundings:
         if self._background.shape != self.small.shape:
             self._start_afresh()
         elif turn is not STILL:
+            if gaze_before and frame.stamp - self._turned_at > _RESTED_AFTER:
+                self._keyframes.keep(gaze_before, lens, self._background, self.known)
             self._turn_background(turn)
+        elif gaze and self._turned_at == stamp_before:
+            for background, known in self._keyframes.recall(gaze, lens, self.small):
+                cv2.copyTo(background, known & ~self.known, self._background)
+                self.known, self._edges_at = self.known | known, -math.inf
         self._compare()
         if cv2.countNonZero(self.foreground) > 0.65 * self.foreground.size:  # the lights, or the switch to infrared
             self._start_afresh()
@@ -81,13 +93,35 @@ class Surroundings:
             free[box_slices(self._target, margin=0.2)] = 0
         tick = max(round(min(seconds, 1.0) * 100), 1)
         steady = cv2.erode(cv2.compare(cv2.absdiff(self._grey, self._grey_before), 9, cv2.CMP_LT), None)
-        self._standing = cv2.add(self._standing, tick) & self.foreground & free & steady
-        replaced = free & (~self.known | cv2.compare(self._standing, 100 * _ABSORBED_AFTER, cv2.CMP_GT))
+        self._standing = cv2.add(self._standing, tick) & (self.foreground | ~self.known) & steady
+        settled = cv2.compare(self._standing, 100 * _SETTLED_AFTER, cv2.CMP_GT)
+        absorbed = cv2.compare(self._standing, 100 * _ABSORBED_AFTER, cv2.CMP_GT)
+        replaced = free & (absorbed | (settled & ~self.known)) | self._ghosts(settled & self.foreground)
         rate = 0.6 if self.turn is not STILL else max(1 - math.exp(-seconds / _BLENDS_IN), 0.15)
         blended = cv2.addWeighted(self._background, 1 - rate, self.small, rate, 0)
         cv2.copyTo(blended, free & ~cv2.dilate(self.foreground, None, iterations=2), self._background)
         cv2.copyTo(self.small, replaced, self._background)
-        self.known |= free
+        cv2.copyTo(self.small, ~self.known, self._background)
+        self.known |= replaced
+
+    def _ghosts(self, settled: Picture) -> Picture:
+        """Mask of the places that someone has left: their outline is in the background, not in the picture."""
+        ghosts = np.zeros_like(settled)
+        if abs(self._stamp - self._ghosts_at) < _SETTLED_AFTER:
+            return ghosts
+        self._ghosts_at = self._stamp
+        outlines = cv2.findContours(settled, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+        for outline in sorted((one for one in outlines if len(one) > 24), key=len)[-6:]:
+            x, y = outline.reshape(-1, 2).T
+            ring = (
+                (y[:, None] + _RING[0]).clip(0, len(settled) - 1),
+                (x[:, None] + _RING[1]).clip(0, settled.shape[1] - 1),
+            )
+            outer = (self.foreground[ring] == 0).any(axis=1)
+            then, now = (np.ptp(layer[ring][outer], axis=1).sum() for layer in (self._background, self.small))
+            if outer.mean() > 0.5 and then > 1.5 * float(now):
+                cv2.drawContours(ghosts, [outline], -1, 255, cv2.FILLED)
+        return cv2.dilate(ghosts, None)
 
     def evenly_exposed(self, part: Picture) -> Picture:
         """A part of either picture, with recent steps of the exposure taken out."""
@@ -97,6 +131,16 @@ class Surroundings:
         """Forget the background here: it may be a picture of the target, who stood there."""
         around = box_slices(scale_box(box, self.scale), margin=0.2)
         self.known[around] = self.foreground[around] = self.background_showing[around] = 0
+
+    def stirs(self, box: Box) -> bool:
+        """Whether anything in the box has changed since the frame before."""
+        inside = box_slices(scale_box(box, self.scale))
+        change = np.abs(self._grey[inside].astype(np.int16) - self._grey_before[inside])
+        return np.count_nonzero(change > 15) > 0.02 * change.size
+
+    def is_below(self, box: Box) -> bool:
+        """Under the camera, a person's shape changes beyond any rule."""
+        return self.gaze is not None and self.frame.lens.to_angles(self.gaze, *box_middle(box))[1] < _FROM_ABOVE
 
     def moving_share(self, box: Box) -> tuple[float, float]:
         """Of the box's known background, the share that is covered; and the share of the box that is known."""

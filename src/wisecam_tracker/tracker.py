@@ -38,9 +38,18 @@ class Tracker(ABC):
     @abstractmethod
     def follow(self, scene: Surroundings) -> Sighting | None: ...
 
+    def resume(self, scene: Surroundings, box: Box, velocity: tuple[float, float]) -> None:
+        """Begin again, on the same person."""
+        self.begin(scene, box, velocity)
+
     @abstractmethod
     def recognises(self, scene: Surroundings, box: Box) -> bool:
         """Whether a box that the detector found looks like the target."""
+
+    @property
+    def unsure_for(self) -> float:
+        """For how many seconds the box's size and shape have gone unchecked."""
+        return 0.0
 
     @property
     @abstractmethod
