@@ -102,6 +102,13 @@ class Lens:
     def matrix(self) -> Array:
         return np.array([[self.fx, 0.0, self.cx], [0.0, self.fy, self.cy], [0.0, 0.0, 1.0]])
 
+    @property
+    def to_rays(self) -> Array:
+        """The inverse of `matrix`."""
+        return np.array(
+            [[1 / self.fx, 0.0, -self.cx / self.fx], [0.0, 1 / self.fy, -self.cy / self.fy], [0.0, 0.0, 1.0]]
+        )
+
     def resized(self, width: int, height: int) -> Lens:
         across, down = width / self.width, height / self.height
         centre = (self.cx + 0.5) * across - 0.5, (self.cy + 0.5) * down - 0.5
@@ -118,7 +125,7 @@ class Lens:
     def homography(self, gaze: Angles, other: Lens, other_gaze: Angles) -> Array:
         """Maps this lens's pixels at `gaze` to the other's, for two cameras at one point."""
         turn = optical_axes(other_gaze).T @ optical_axes(gaze)
-        return other.matrix @ turn @ np.linalg.inv(self.matrix)
+        return other.matrix @ turn @ self.to_rays
 
 
 def overlap(a: Box, b: Box) -> float:

@@ -28,7 +28,7 @@ class ModelledHead:
     """Two axes that answer each goal after a delay. Times must not go back."""
 
     def __init__(self, speed: float, acceleration: float, delay: float = 0.0, pose: Angles = (0.0, 0.0)) -> None:
-        self._speed, self._acceleration, self._delay = speed, acceleration, delay
+        self.speed, self.acceleration, self._delay = speed, acceleration, delay
         self._waiting: deque[tuple[float, Angles | None]] = deque()
         self._time = -np.inf
         self.usage = Usage()
@@ -54,7 +54,7 @@ class ModelledHead:
         while self._waiting and self._waiting[0][0] <= now:
             due, goal = self._waiting.popleft()
             self._advance(due)
-            braked = self._angle + self._velocity * np.abs(self._velocity) / (2 * self._acceleration)
+            braked = self._angle + self._velocity * np.abs(self._velocity) / (2 * self.acceleration)
             self._goal, self._turning = braked if goal is None else np.array(goal), True
         self._advance(now)
         return float(self._angle[0]), float(self._angle[1])
@@ -62,7 +62,7 @@ class ModelledHead:
     def _advance(self, until: float) -> None:
         seconds, self._time = until - self._time, max(until, self._time)
         if self._turning and seconds > 0:
-            motion = motor.advance(self._angle, self._velocity, self._goal, self._speed, self._acceleration, seconds)
+            motion = motor.advance(self._angle, self._velocity, self._goal, self.speed, self.acceleration, seconds)
             self.usage.moves += int(motion.starts.sum())
             self.usage.travel += float(np.abs(motion.angle - self._angle).sum())
             self.usage.turning += float(motion.turning.sum())

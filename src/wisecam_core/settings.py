@@ -9,6 +9,7 @@ from typing import Any, Literal, Self, get_origin
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from wisecam_core.errors import WiseCamError
+from wisecam_core.secrets import PASSWORD_VARIABLE
 
 
 def setting(
@@ -44,6 +45,8 @@ class Settings(BaseModel):
         if not fault["loc"]:
             return f"{node}: {reason}"
         name = str(fault["loc"][0])
+        if "passw" in name and name not in cls.model_fields:
+            return f"{node}.{name}: every node could read a password here. Use password_file or {PASSWORD_VARIABLE}."
         if name not in cls.model_fields:
             return f"{node}.{name} is not a parameter{suggestion(name, list(cls.model_fields))}"
         return f"{node}.{name} {reason}, not {fault['input']!r} ({cls.model_fields[name].description})"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from wisecam_core import Box, Lens
+from wisecam_core import Angles, Box, Lens
 from wisecam_core.arrays import Array, Picture
 
 STILL = np.eye(3)  # returned as this very object, so that callers can skip their warps
@@ -90,26 +90,33 @@ def _measure(previous: Picture, current: Picture, corners: Array, lens: Lens, gu
     shifts = np.hypot(*(found - corners).T)
     if (shifts < _UNMOVED).mean() > 0.45:
         return STILL
-    slack = 0.7 + 0.08 * float(np.median(np.hypot(*(found - expected).T)))
+    slack = 0.7 + 0.08 * float(np.sort(np.hypot(*(found - expected).T))[len(found) // 2])
     agree = cv2.estimateAffinePartial2D(expected, found, ransacReprojThreshold=slack, maxIters=60)[1][:, 0] == 1
     for _ in range(2):
         if agree.sum() < _FEWEST_CORNERS:
             return None
-        turn = _rotation(corners[agree], found[agree], lens)
+        turn = rotation(corners[agree], found[agree], lens)
         mapped = cv2.perspectiveTransform(corners[None], turn)[0]
-        agree = np.hypot(*(mapped - found).T) < slack
+        agreed, agree = agree, np.hypot(*(mapped - found).T) < slack
+        if (agree == agreed).all():
+            break
     if agree.sum() < needed:
         return None
     return STILL if np.abs(mapped - corners).mean() < _UNMOVED else turn
 
 
-def _rotation(before: Array, after: Array, lens: Lens) -> Array:
+def rotation(before: Array, after: Array, lens: Lens) -> Array:
     """The homography of the rotation that best carries one set of rays onto the other (Kabsch)."""
-    to_ray = np.linalg.inv(lens.matrix)
+    to_ray = lens.to_rays
     rays = np.stack([before, after]) @ to_ray[:, :2].T + to_ray[:, 2]
     rays /= np.linalg.norm(rays, axis=2, keepdims=True)
     left, _, right = np.linalg.svd(rays[1].T @ rays[0])
     return lens.matrix @ (left * (1, 1, np.linalg.det(left @ right))) @ right @ to_ray
+
+
+def gaze_after(gaze: Angles, turn: Array, lens: Lens) -> Angles:
+    x, y, depth = np.linalg.solve(turn, (lens.cx, lens.cy, 1.0))
+    return lens.to_angles(gaze, x / depth, y / depth)
 
 
 def _coarse_turn(previous: Picture, current: Picture, lens: Lens) -> Array:
@@ -117,12 +124,12 @@ def _coarse_turn(previous: Picture, current: Picture, lens: Lens) -> Array:
     tiny = [cv2.pyrDown(cv2.pyrDown(picture)).astype(np.float32) for picture in (previous, current)]
     shift = 4 * np.array(cv2.phaseCorrelate(*tiny, cv2.createHanningWindow(tiny[0].shape[::-1], cv2.CV_32F))[0])
     around_middle = (lens.cx, lens.cy) + np.array([(-20.0, 0.0), (20.0, 0.0), (0.0, -20.0), (0.0, 20.0)])
-    return _rotation(around_middle - shift / 2, around_middle + shift / 2, lens)
+    return rotation(around_middle - shift / 2, around_middle + shift / 2, lens)
 
 
 def exposure_gain(reference: Picture, picture: Picture, valid: Picture | None = None) -> Array:
     """For each channel, by how much the picture is brighter than the reference."""
-    sample = np.s_[4::11, 4::11]
+    sample = np.s_[6::16, 6::16]
     ratios = (picture[sample].astype(np.float32) + 4) / (reference[sample].astype(np.float32) + 4)
     ratios = ratios.reshape(-1, *picture.shape[2:]) if valid is None else ratios[valid[sample] > 0]
     return np.sort(ratios, axis=0)[len(ratios) // 2] if len(ratios) else np.ones(picture.shape[2:])

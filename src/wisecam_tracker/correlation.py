@@ -25,7 +25,7 @@ from wisecam_tracker.tracker import Sighting, Tracker
 _KEEP, _LEARN, _FIND_AGAIN = 0.3, 0.42, 0.47
 # Seconds that each model remembers.
 _FILTER_MEMORY, _ODDS_MEMORY, _OUTLINE_MEMORY, _USUAL_MEMORY = 1.1, 2.3, 0.2, 1.3
-_LEARN_EVERY = 0.06  # s; frames that come faster teach nothing new
+_LEARN_EVERY = 0.085  # s; frames that come faster teach nothing new
 _CHALLENGE_EVERY = 0.1
 _SHELTERED_FOR = 3.0  # s unseen for which the background is not learned where the target should be
 
@@ -114,11 +114,15 @@ class CorrelationTracker(Tracker):
         if course.kept_in_frame and not (matches and matches[0].confidence >= 0.9):
             matches.append(self._match(scene, course.kept_in_frame))
         match = max(matches, key=lambda one: one.confidence, default=None)
-        if match and match.confidence >= (_FIND_AGAIN if course.misses else _KEEP):
+        if match and (self._is_found_again(match) if course.misses else match.confidence >= _KEEP):
             return match
         matches = [self._match(scene, box) for box in likely_places(scene, course, self._looks, course.unseen_for)]
         match = max(matches, key=lambda one: one.confidence - course.surprise(one.box), default=None)
-        return match if match and match.confidence - course.surprise(match.box) >= _FIND_AGAIN else None
+        return match if match and self._is_found_again(match, course.surprise(match.box)) else None
+
+    def _is_found_again(self, match: _Match, surprise: float = 0.0) -> bool:
+        """Colours alone will not do: a passer-by's coat or a dark doorway may have them."""
+        return match.confidence - surprise >= _FIND_AGAIN and match.fit >= 0.75 * self._usual_fit
 
     def _found_in_another_shape(self, scene: Surroundings) -> _Match | None:
         """Under the camera, a pan turns the person round in the picture. Only their colours stay."""
@@ -141,7 +145,7 @@ class CorrelationTracker(Tracker):
         self._challenged_at = stamp
         places = likely_places(scene, self._course, looks, min(looks.doubted_for + 0.5, 3.0))
         rival = next((self._match(scene, box) for box in places if overlap(box, match.box) < 0.2), match)
-        distinct = overlap(rival.box, match.box) < 0.2 and rival.fit > 0.4 * self._usual_fit
+        distinct = overlap(rival.box, match.box) < 0.2 and rival.fit > 0.55 * self._usual_fit
         better = distinct and likeness(looks.sure, rival.description) > own + 0.025
         self._challenges_lost = self._challenges_lost + 1 if better else 0
         if self._challenges_lost < 2:
@@ -164,7 +168,7 @@ class CorrelationTracker(Tracker):
         response = position.respond(sample.spectrum)
         body = tuple(max(round(0.8 * cells * CELL / 2), 1) | 1 for cells in position.target_cells.tolist())
         colour = cv2.blur(self._odds.likelihood(sample.bins) * sample.weights, body)[::2, ::2]
-        merit = response + 0.3 * colour - (0.7 if self._build.crowded else 0.3) * position.remoteness
+        merit = response + 0.55 * colour - (0.7 if self._build.crowded else 0.3) * position.remoteness
         row, column = divmod(int(merit[1:-1, 1:-1].argmax()), merit.shape[1] - 2)
         peak = np.s_[row : row + 3, column : column + 3]
         near, (left, top, width, height) = merit[peak].tolist(), sample.window
@@ -185,7 +189,7 @@ class CorrelationTracker(Tracker):
 
     def _rescaled(self, scene: Surroundings, box: Box) -> tuple[Box, Array]:
         ladder = self._scale.spectrum(scene, box)
-        growth = self._scale.growth(ladder) ** (0.35 if self._build.crowded else 0.7)
+        growth = self._scale.growth(ladder) ** (0.7 if self._build.crowded else 1.0)
         self._build.grow(growth)
         return box_around(*box_middle(box), box[2] * growth, box[3] * growth), ladder
 

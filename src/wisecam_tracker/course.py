@@ -72,7 +72,9 @@ class Course:
 
     def surprise(self, box: Box, seconds: float | None = None) -> float:
         """How unlikely it is that the target has got to this box: 0.1 at the edge of a walk's reach."""
-        reach = math.sqrt(self.box[2] * self.box[3]) * (0.5 + 0.75 * (seconds or self.unseen_for))
+        reach = min(math.sqrt(self.box[2] * self.box[3]), self._picture_width / 8) * (
+            0.5 + 0.75 * (seconds or self.unseen_for)
+        )
         return 0.1 * (math.dist(box_middle(box), box_middle(self.box)) / reach) ** 2
 
     def in_picture(self, scene: Surroundings) -> bool:

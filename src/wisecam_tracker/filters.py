@@ -10,6 +10,7 @@ from wisecam_core import Box
 from wisecam_core.arrays import Array
 from wisecam_core.geometry import box_around, box_middle
 from wisecam_tracker.features import CELL, gradients, gradients_and_colour, patch
+from wisecam_tracker.fourier import Fourier
 from wisecam_tracker.surroundings import Surroundings
 
 _TARGET_CELLS = 90
@@ -37,17 +38,19 @@ class PositionFilter:
         self._wanted = np.fft.rfft2(np.fft.ifftshift(np.exp(-(x**2 + y**2) / (2 * 0.95**2)))).astype(np.complex64)
         self._frequencies = np.meshgrid(np.fft.rfftfreq(self._shape[1]), np.fft.fftfreq(self._shape[0]))
         self.remoteness = ((2 * x / self.cells[0]) ** 2 + (2 * y / self.cells[1]) ** 2).astype(np.float32)
+        self._fourier = Fourier(*self._shape)
+        self._centring = (1 - np.indices(self._wanted.shape).sum(axis=0) % 2 * 2).astype(np.float32)  # shifts by half
         self._template: Array | None = None
 
     def window(self, box: Box) -> Box:
         return box_around(*box_middle(box), *(box[2:] * self.cells / self.target_cells).tolist())
 
     def spectrum(self, picture: Array) -> Array:
-        return np.fft.rfft2(gradients_and_colour(picture) * self._taper)
+        return self._fourier.forward(gradients_and_colour(picture) * self._taper)
 
     def respond(self, spectrum: Array) -> Array:
         """For each cell, how well the target fits if shifted there from the middle; about 1 at best."""
-        return np.fft.fftshift(np.fft.irfft2((spectrum * self._filter).sum(axis=0), self._shape))
+        return self._fourier.inverse((spectrum * self._filter).sum(axis=0) * self._centring)
 
     def learn(self, spectrum: Array, shift: tuple[float, float], rate: float) -> None:
         """`shift` is where the target is in this spectrum's window, in cells from the middle."""
@@ -64,7 +67,7 @@ class PositionFilter:
         for _ in range(rounds):
             near = constrained - owed
             free = near + gain * (self._wanted - (template * near).sum(axis=0))
-            constrained = np.fft.rfft2(np.fft.irfft2(free + owed, self._shape) * self._support)
+            constrained = self._fourier.forward(self._fourier.inverse(free + owed) * self._support)
             owed = owed + free - constrained
         self._filter = constrained
 

@@ -15,6 +15,7 @@ from wisecam_core.geometry import angle_between, box_middle, carry_box, clip_box
 from wisecam_core.settings import Settings, setting
 from wisecam_detector.detection import Detection, Detections
 from wisecam_tracker import TRACKERS, Sighting, Tracker, make_tracker
+from wisecam_tracker.anchor import Anchor, read_view
 from wisecam_tracker.gaze import GazeFilter
 from wisecam_tracker.surroundings import Surroundings
 
@@ -31,6 +32,8 @@ class TrackerSettings(Settings):
     give_up_after: float = setting(
         120.0, "How long a still target is held while something else moves, seconds", 1, 86400
     )
+
+    home_view: str = setting("", "A picture taken at home by `wisecam calibrate`, for heads that report no position")
 
     @field_validator("tracker")
     @classmethod
@@ -68,8 +71,13 @@ class Follower:
         self._settings, self._scene, self._gaze = settings, Surroundings(), GazeFilter()
         self._target: _Target | None = None
         self._count = 0
+        self._home_view = read_view(settings.home_view) if settings.home_view else None
         self._offered: Detections | None = None
         self._recent: deque[tuple[float, Lens, Angles]] = deque(maxlen=64)
+
+    def describe_head(self, dead_reckoned: bool, home: Angles) -> None:
+        if dead_reckoned != (self._gaze.anchor is not None):
+            self._gaze.anchor = Anchor(self._home_view, home) if dead_reckoned else None
 
     def offer(self, detections: Detections) -> None:
         """They may be a few frames old by the next `step`."""

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-
 from wisecam_core import Angles
 from wisecam_core.geometry import nearest_turn
-from wisecam_detector.alignment import STILL
+from wisecam_detector.alignment import STILL, gaze_after
+from wisecam_tracker.anchor import Anchor
 from wisecam_tracker.surroundings import Surroundings
 
 _SETTLES_IN = 0.7  # s
@@ -18,10 +17,12 @@ _FARTHEST = 0.6  # of the view; a larger disagreement means that the picture mis
 class GazeFilter:
     """While the head turns, reports are early or late by the error in the delay, so the picture leads.
 
-    At rest the reports are right, and the picture's summed errors fade.
+    At rest the reports are right, and the picture's summed errors fade. With an `anchor`, the head only guesses its
+    pose: then the picture leads throughout, and the anchor takes out its errors.
     """
 
     def __init__(self) -> None:
+        self.anchor: Anchor | None = None
         self._gaze: Angles | None = None
         self._reported: Angles = (0.0, 0.0)
 
@@ -30,13 +31,16 @@ class GazeFilter:
         if gaze is None or not scene.turn_measured:
             gaze = reported
         elif scene.turn is not STILL:
-            x, y, depth = np.linalg.solve(scene.turn, (lens.cx, lens.cy, 1.0))
-            gaze = lens.to_angles(gaze, x / depth, y / depth)
+            gaze = gaze_after(gaze, scene.turn, lens)
         gaze = nearest_turn(gaze[0], reported[0]), gaze[1]
         resting = scene.turn is STILL and math.dist(reported, self._reported) < 2e-3
-        keep = math.exp(-scene.elapsed / (_SETTLES_IN if resting else 5 * _SETTLES_IN))
-        if not 1e-4 < math.dist(gaze, reported) < _FARTHEST * lens.view[0]:
-            keep = 0.0
-        self._gaze = reported[0] + keep * (gaze[0] - reported[0]), reported[1] + keep * (gaze[1] - reported[1])
-        self._reported = reported
-        return self._gaze
+        if self.anchor is None:
+            keep = math.exp(-scene.elapsed / (_SETTLES_IN if resting else 5 * _SETTLES_IN))
+            keep *= 1e-4 < math.dist(gaze, reported) < _FARTHEST * lens.view[0]
+            gaze = reported[0] + keep * (gaze[0] - reported[0]), reported[1] + keep * (gaze[1] - reported[1])
+        elif scene.turn is not STILL:
+            self.anchor.turned()
+        elif resting:
+            gaze = self.anchor.locate(scene.frame, gaze) or gaze
+        self._gaze, self._reported = gaze, reported
+        return gaze

@@ -21,6 +21,7 @@ class TrackerNode(Stage[TrackerSettings]):
         self._send = self.sender(topics.CRITICAL_POINTS)
         self._poses = follow_poses(self, topics.JOINT_STATES)
         self.listen(topics.DETECTIONS, lambda message: self._follower.offer(_to_detections(message)))
+        self.listen(topics.HEAD_STATE, lambda head: self._follower.describe_head(head.dead_reckoned, pair(head.home)))
         FrameInput(self, self._on_frame)
 
     def _on_frame(self, frame: Frame) -> None:

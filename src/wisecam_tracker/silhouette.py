@@ -11,7 +11,7 @@ import numpy as np
 
 from wisecam_core import Box
 from wisecam_core.arrays import Array
-from wisecam_core.geometry import box_middle, box_slices, scale_box, shared_area
+from wisecam_core.geometry import box_slices, scale_box, shared_area
 from wisecam_tracker.appearance import ColourOdds, Looks, colour_bins, describe
 from wisecam_tracker.surroundings import Surroundings
 
@@ -87,7 +87,7 @@ class Build:
 
     def grow(self, factor: float) -> None:
         """Follow the scale filter while there are no silhouettes to follow."""
-        if not self.is_confirmed and not self.crowded:
+        if not self.is_confirmed:
             self._size += math.log(factor) * np.array([1, 1, 2])
 
     def own_silhouette(self, scene: Surroundings, box: Box, odds: ColourOdds, looks: Looks) -> Silhouette | None:
@@ -106,7 +106,7 @@ class Build:
             return outline
         change = (size - self._size) / _USUAL_CHANGE / (1 + 0.13 * self.unconfirmed_for)
         self.crowded = bool(change.max() > 1)
-        if self.crowded or change.min() < -0.9:
+        if self.crowded or change.min() < -1.5:
             return None
         self._size += (1 - math.exp(-min(scene.elapsed, 0.2) / 0.9)) * (size - self._size)
         self.unconfirmed_for *= 0.7

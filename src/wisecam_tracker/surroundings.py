@@ -12,16 +12,17 @@ from wisecam_core.arrays import Array, Picture
 from wisecam_core.geometry import box_middle, box_slices, scale_box
 from wisecam_core.intake import shrink
 from wisecam_detector.alignment import STILL, Aligner, exposure_gain
-from wisecam_detector.differencing import SIDE, largest_channel
+from wisecam_detector.differencing import largest_channel
 from wisecam_tracker.keyframes import Keyframes
 
+_SIDE = 256  # pixels along the small picture's longer side
 _BLENDS_IN = 0.6  # s for small changes of the background
 _ABSORBED_AFTER = 1.0  # s for which anything but the target may stay unchanged before it is background
 _SETTLED_AFTER = 0.17  # s unchanged before a place first seen is taken for background
 _FROM_ABOVE = math.radians(-30)
 _RESTED_AFTER = 0.8  # s
 _RING = np.array([(-3, 3, 0, 0, 0), (0, 0, -3, 3, 0)])
-_LEARN_EVERY = 0.06  # s
+_LEARN_EVERY = 0.085  # s
 _ADAPTS_IN = 20.0  # s over which a step of the exposure is let through to the tracker
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
@@ -52,12 +53,11 @@ class Surroundings:
 
     def see(self, frame: Frame, gaze: Angles | None = None) -> None:
         """`gaze` is what the head reports. It only tells where to look; the turn is measured from the picture."""
-        self.frame, self.small = frame, cv2.GaussianBlur(shrink(frame.picture, SIDE), (3, 3), 0)
+        self.frame, self.small = frame, cv2.GaussianBlur(shrink(frame.picture, _SIDE), (3, 3), 0)
         stamp_before, self._stamp = self._stamp, frame.stamp
         self.elapsed = max(frame.stamp - stamp_before, 1e-3)
         lens = frame.lens.resized(*self.small.shape[1::-1])
         self.scale = lens.width / frame.lens.width
-        to_small = lens.matrix @ np.linalg.inv(frame.lens.matrix)
         hint = lens.homography(self.gaze, lens, gaze) if gaze and self.gaze and gaze != self.gaze else None
         gaze_before, self.gaze = self.gaze, gaze
         self._grey_before, self._grey = self._grey, cv2.cvtColor(self.small, cv2.COLOR_BGR2GRAY)
@@ -65,7 +65,9 @@ class Surroundings:
         self.turn_measured = turn is not None
         if turn is None:
             turn = STILL if hint is None else hint
-        self.turn = STILL if turn is STILL else np.linalg.inv(to_small) @ turn @ to_small
+        self.turn = (
+            STILL if turn is STILL else frame.lens.matrix @ lens.to_rays @ turn @ lens.matrix @ frame.lens.to_rays
+        )
         if self._background.shape != self.small.shape:
             self._start_afresh()
         elif turn is not STILL:
@@ -112,7 +114,7 @@ class Surroundings:
         self._ghosts_at = self._stamp
         outlines = cv2.findContours(settled, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
         for outline in sorted((one for one in outlines if len(one) > 24), key=len)[-6:]:
-            x, y = outline.reshape(-1, 2).T
+            x, y = outline[:: len(outline) // 24].reshape(-1, 2).T
             ring = (
                 (y[:, None] + _RING[0]).clip(0, len(settled) - 1),
                 (x[:, None] + _RING[1]).clip(0, settled.shape[1] - 1),
