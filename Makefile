@@ -26,4 +26,6 @@ $(BIN)/pip:
 
 .venv/installed-dev: $(BUILT) | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[train,dev]'
+	@# An ONVIF server that we did not write. Its own requirements would bring a second OpenCV.
+	$(BIN)/pip install --quiet --no-deps ipycam==1.3.0
 	touch $@ .venv/installed

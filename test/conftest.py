@@ -1,10 +1,14 @@
 import itertools
 import os
+import shutil
+import subprocess
 
 import cv2
 import pytest
+import rclpy
 from hypothesis import settings
 
+from broadcast import PASSWORD, Broadcast
 from wisecam_bringup.network import NETWORK_VARIABLE, confine_dds
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -18,3 +22,34 @@ _domains = itertools.count(os.getpid())
 @pytest.fixture(autouse=True)
 def own_dds_domain(monkeypatch):
     monkeypatch.setenv("ROS_DOMAIN_ID", str(1 + next(_domains) % 100))
+
+
+@pytest.fixture
+def start():
+    started = []
+
+    def start(*command, **options):
+        started.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.terminate()
+        process.communicate(timeout=20)
+
+
+@pytest.fixture
+def listener():
+    rclpy.init()
+    node = rclpy.create_node("listener")
+    yield node
+    node.destroy_node()
+    rclpy.shutdown()
+
+
+@pytest.fixture
+def broadcast(tmp_path, monkeypatch):
+    if not shutil.which("mediamtx") and not os.environ.get("CI"):
+        pytest.skip("mediamtx is not on PATH")
+    monkeypatch.setenv("WISECAM_PASSWORD", PASSWORD)
+    return Broadcast(tmp_path)

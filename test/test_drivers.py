@@ -12,16 +12,36 @@ from wisecam_ptz_driver.driver import Driver
 from wisecam_ptz_driver.servo import ServoGimbal, ServoSettings, open_servos
 from wisecam_ptz_driver.settings import DriverSettings
 from wisecam_ptz_driver.simulated import SimulatedGimbal
+from wisecam_ptz_driver.stepper.gimbal import StepperGimbal, emulate
+from wisecam_ptz_driver.stepper.settings import StepperSettings
 from wisecam_sim.pca9685 import Pca9685Chip
 
-CLOSE = radians(0.5)
+CLOSE = radians(1.5)  # a count of the chip, the dead band and the backlash
 SLOW = {"pan_min_deg": -45, "pan_max_deg": 45, "speed_deg": 20, "watchdog": 0.5}
 HEADS = {"sim": (DriverSettings(**SLOW), SimulatedGimbal), "servo": (ServoSettings(emulate=True, **SLOW), open_servos)}
 
 
+class SteppedGimbal(StepperGimbal):
+    """The ONVIF gimbal with its thread's work done in the bench's own time."""
+
+    def __init__(self, settings):
+        self.now = 0.0
+        emulated, camera = emulate(settings, lambda: self.now)
+        super().__init__(settings, camera, emulated, lambda: self.now)
+        self._pilot.step()
+
+    def _work(self):
+        pass
+
+    def poll(self, now):
+        self.now = now
+        self._pilot.step()
+        return super().poll(now)
+
+
 class Bench:
     def __init__(self, gimbal, settings):
-        self.now, self.driver = 0.0, Driver(gimbal, settings, 0.0)
+        self.now, self.settings, self.driver = 0.0, settings, Driver(gimbal, settings, 0.0)
 
     def run(self, seconds, command=None, then=HOLD, age=0.1):
         """Returns the true pose at the end."""
@@ -33,10 +53,19 @@ class Bench:
         return truth
 
 
-@pytest.fixture(params=HEADS)
+@pytest.fixture(params=[*HEADS, "absolute", "relative", "continuous"])
 def bench(request):
-    settings, open_gimbal = HEADS[request.param]
-    return Bench(open_gimbal(settings), settings)
+    if request.param in HEADS:
+        settings, open_gimbal = HEADS[request.param]
+    else:
+        steps = {"pan_step_deg": -60, "tilt_step_deg": 60} if request.param == "continuous" else {}
+        motors = {"speed_deg": 60, "acceleration_deg": 200, "watchdog": 0.3}
+        settings, open_gimbal = (
+            StepperSettings(emulate=True, moves=request.param, **SLOW | motors | steps),
+            SteppedGimbal,
+        )
+    yield (bench := Bench(open_gimbal(settings), settings))
+    bench.driver.close(bench.now)
 
 
 def test_it_turns_to_a_goal_and_reports_it(bench):
@@ -46,7 +75,7 @@ def test_it_turns_to_a_goal_and_reports_it(bench):
 
 
 def test_it_keeps_to_its_speed_and_travel(bench):
-    assert bench.run(1, Command((9.0, 9.0))) == pytest.approx((radians(20),) * 2, abs=radians(1.5))
+    assert 0.5 < bench.run(0.5, Command((9.0, 9.0)))[0] / radians(0.5 * bench.settings.speed_deg) <= 1
     assert bench.run(3) == pytest.approx((radians(45), radians(30)), abs=CLOSE)
 
 
@@ -56,7 +85,8 @@ def test_senseless_and_stale_commands_reach_no_motor(bench, angles, age):
 
 
 def test_silence_stops_it_and_the_next_command_is_obeyed(bench):
-    assert bench.run(3, Command((0.7, 0.0)), then=None)[0] == pytest.approx(radians(10), abs=radians(1.5))
+    until_silence = radians(bench.settings.speed_deg * bench.settings.watchdog)
+    assert bench.run(3, Command((0.7, 0.0)), then=None)[0] == pytest.approx(until_silence, abs=radians(2))
     assert bench.run(3, Command((-0.2, 0.0)))[0] == pytest.approx(-0.2, abs=CLOSE)
 
 

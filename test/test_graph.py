@@ -4,73 +4,23 @@ import json
 import math
 import os
 import signal
-import subprocess
 import sys
-import time
+from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
-import rclpy
 from rcl_interfaces.srv import DescribeParameters, SetParameters
 from rclpy.parameter import Parameter
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
+from ros_helpers import PROGRAMS, WISECAM, call, collect, start_node, wait_until
 from scenarios import walk, write_video, yard
 from wisecam_bringup.graph import plan
 from wisecam_core.geometry import overlap
 from wisecam_ros import topics
 from wisecam_ros.conversions import to_seconds
-
-PROGRAMS = Path(sys.prefix, "lib/wisecam")
-WISECAM = Path(sys.prefix, "bin/wisecam")
-
-
-@pytest.fixture
-def start():
-    started = []
-
-    def start(*command, **options):
-        started.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options))
-        return started[-1]
-
-    yield start
-    for process in started:
-        process.terminate()
-        process.communicate(timeout=20)
-
-
-@pytest.fixture
-def listener():
-    rclpy.init()
-    node = rclpy.create_node("listener")
-    yield node
-    node.destroy_node()
-    rclpy.shutdown()
-
-
-def collect(node, topic):
-    messages = []
-    node.create_subscription(topic.type, topic.name, lambda message: messages.append(message), topic.qos)
-    return messages
-
-
-def wait_until(node, condition, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        rclpy.spin_once(node, timeout_sec=0.1)
-
-
-def call(node, kind, name, **request):
-    client = node.create_client(kind, name)
-    assert client.wait_for_service(60)
-    answer = client.call_async(kind.Request(**request))
-    wait_until(node, answer.done)
-    return answer.result()
-
-
-def start_node(start, node):
-    return start(sys.executable, PROGRAMS / node.executable, *node.arguments())
 
 
 def test_separate_processes_follow_the_walker_through_the_servo_driver(start, listener):
@@ -154,3 +104,24 @@ def test_run_without_the_chip_says_how_to_enable_i2c(start):
     errors = process.communicate(timeout=60)[1]
     assert process.returncode == 2
     assert errors.startswith("wisecam: there is no I2C bus /dev/i2c-250") and errors.count("\n") == 1
+
+
+@pytest.mark.parametrize(("topic", "focal"), [("/pi/image_raw", 0.0), ("/pi/image_raw/compressed", 100.0)])
+def test_another_nodes_images_are_a_source(start, listener, topic, focal):
+    changes = ["camera.source=topic", f"camera.topic={topic}", "camera.hfov_deg=90"]
+    start_node(start, next(node for node in plan("servo", changes=changes) if node.node == "camera"))
+    red = np.full((48, 64, 3), (0, 0, 255), np.uint8)
+    if topic.endswith("compressed"):
+        image = CompressedImage(format="png", data=cv2.imencode(".png", red)[1].tobytes())
+    else:
+        image = Image(width=64, height=48, step=192, encoding="rgb8", data=red[..., ::-1].tobytes())
+    info = CameraInfo(width=64, height=48, k=[focal, 0.0, 31.5, 0.0, focal, 23.5, 0.0, 0.0, 1.0])
+    for name, message in (("/pi/camera_info", info), (topic, type(image)()), (topic, image)):  # one is broken
+        listener.create_timer(
+            0.07 + 0.01 * len(list(listener.timers)),
+            partial(listener.create_publisher(type(message), name, 1).publish, message),
+        )
+    images, infos = collect(listener, topics.IMAGE), collect(listener, topics.CAMERA_INFO)
+    wait_until(listener, lambda: len(images) > 5)
+    assert list(images[-1].data[:3]) == [0, 0, 255]
+    assert infos[-1].k[0] == pytest.approx(focal or 32)

@@ -6,6 +6,7 @@ import argparse
 import math
 import os
 import re
+import signal
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -13,13 +14,16 @@ from pathlib import Path
 from wisecam_bringup.exit_codes import INTERRUPTED, USER_FAULT
 from wisecam_bringup.graph import PROFILES, plan
 from wisecam_bringup.network import NETWORK_VARIABLE
+from wisecam_bringup.passwords import restart_without_passwords
 from wisecam_core import WiseCamError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:
+        restart_without_passwords()
     parser = argparse.ArgumentParser(prog="wisecam", description="Keeps one moving person in a pan-tilt camera's view.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for add in (_add_run, _add_eval, _add_train):
+    for add in (_add_run, _add_discover, _add_calibrate, _add_eval, _add_train):
         add(commands.add_parser)
     given = parser.parse_args(arguments)
     try:
@@ -32,15 +36,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
+def _add_settings(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--sim", action="store_true", help="run the real driver against an emulated device and the virtual camera")
+    add("--config", type=Path, metavar="FILE", help="a YAML file of parameters that replace the profile's")
+    add("--set", action="append", default=[], metavar="NODE.NAME=VALUE", help="one parameter; repeatable")
+
+
 def _add_run(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     parser = add_parser("run", help="follow people, with all nodes in one process")
     parser.set_defaults(command=_run)
     add = parser.add_argument
     add("profile", choices=PROFILES)
-    add("--sim", action="store_true", help="run the real driver against an emulated device and the virtual camera")
+    _add_settings(parser)
     add("--video", default="", metavar="FILE", help="turn a virtual camera inside this recording")
-    add("--config", type=Path, metavar="FILE", help="a YAML file of parameters that replace the profile's")
-    add("--set", action="append", default=[], metavar="NODE.NAME=VALUE", help="one parameter; repeatable")
     add("--duration", type=_positive(float), metavar="S", help="stop after this many seconds")
     add("--summary", type=Path, metavar="FILE", help="write the closing summary as JSON")
     add("--track", type=Path, metavar="FILE", help="write the target's box for each frame, in MOT format")
@@ -56,6 +65,49 @@ def _run(given: argparse.Namespace) -> None:
     from wisecam_bringup.run import run
 
     run(plans, given.namespace, given.duration, given.summary, given.track)
+
+
+def _add_discover(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
+    parser = add_parser("discover", help="ask the local network for ONVIF cameras")
+    parser.set_defaults(command=_discover)
+    parser.add_argument(
+        "--interface", default="", metavar="ADDRESS", help="this machine's address on the network to ask"
+    )
+    parser.add_argument("--seconds", type=_positive(float), default=3.0, metavar="S", help="how long to listen (3)")
+
+
+def _discover(given: argparse.Namespace) -> None:
+    from wisecam_onvif.discovery import discover
+
+    cameras = discover(given.seconds, interface=given.interface)
+    for camera in cameras:
+        print(f"{camera.host:22} {camera.name}  {camera.hardware}")
+    if cameras:
+        print(f"Next: wisecam calibrate stepper --set driver.host={cameras[0].host} --set driver.user=NAME")
+    else:
+        print("No camera answered. Many come with ONVIF switched off; or give yours by its address, as driver.host.")
+
+
+def _add_calibrate(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
+    parser = add_parser("calibrate", help="measure a camera and its head from the picture, and write a config file")
+    parser.set_defaults(command=_calibrate)
+    add = parser.add_argument
+    add("profile", choices=[name for name in PROFILES if name != "sim"])
+    _add_settings(parser)
+    add("--out", type=Path, default=Path("wisecam.yaml"), metavar="FILE", help="the file to write (%(default)s)")
+    add("--force", action="store_true", help="replace that file if it exists")
+    add("--no-jog", action="store_true", help="servo: ask nothing, and keep the travel within the given pulses")
+
+
+def _calibrate(given: argparse.Namespace) -> None:
+    from wisecam_bringup.calibrate import calibrate
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the head is stopped on the way out
+    try:
+        plans = plan(given.profile, given.sim, config=given.config, changes=given.set)
+        calibrate(plans, given.out, given.force, None if given.no_jog else input)
+    except EOFError:
+        raise WiseCamError("the answers ended early; run it in a terminal, or add --no-jog") from None
 
 
 def _add_eval(add_parser: Callable[..., argparse.ArgumentParser]) -> None:

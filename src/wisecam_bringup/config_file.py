@@ -12,6 +12,7 @@ from wisecam_core import WiseCamError
 
 FORMAT = 1
 EVERY_NODE = "**"
+FILES = {"home_view", "model", "password_file", "video"}  # counted from the config file's own folder
 _LARGEST = 1 << 20  # bytes
 
 Sections = dict[str, dict[str, Any]]
@@ -58,10 +59,14 @@ def read_config(path: Path) -> Sections:
         sections.setdefault(node.rsplit("/", 1)[-1], {}).update(values)
     if (about := sections.pop("wisecam", {})) not in ({}, {"format": str(FORMAT)}):
         raise WiseCamError(f"{path} says {about} under wisecam; this version reads only format: {FORMAT}")
+    for values in sections.values():
+        for name in FILES & values.keys():
+            if values[name] and isinstance(values[name], str):
+                values[name] = str(path.resolve().parent / Path(values[name]).expanduser())
     return sections
 
 
 def _mapping(value: Any, path: Path, what: str) -> dict[str, Any]:
     if not isinstance(value, dict | None):
-        raise WiseCamError(f"{path}: {what} should hold `name: value` lines, not {value!r:.60}")
+        raise WiseCamError(f"{path}: {what} should hold `name: value` lines")
     return {str(key).lower(): item for key, item in (value or {}).items()}

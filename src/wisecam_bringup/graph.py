@@ -14,14 +14,17 @@ from typing import Any, NamedTuple
 from ament_index_python import get_package_share_path
 
 from wisecam_bringup.config_file import EVERY_NODE, Sections, parse_value, read_config
+from wisecam_bringup.passwords import move_passwords_to_environment
 from wisecam_camera.settings import CameraSettings
 from wisecam_camera.virtual import open_video
 from wisecam_core import WiseCamError
 from wisecam_core.settings import Settings, suggestion
 from wisecam_detector.detector import DetectorSettings
+from wisecam_onvif.login import Login
 from wisecam_policy.settings import PolicySettings
 from wisecam_ptz_driver.servo import ServoSettings
 from wisecam_ptz_driver.settings import DriverSettings
+from wisecam_ptz_driver.stepper.settings import StepperSettings
 from wisecam_sim.video_view import fitting_lens
 from wisecam_tracker.follower import TrackerSettings
 
@@ -35,13 +38,14 @@ class Program(NamedTuple):
 PROGRAMS = {
     "sim_driver": Program("driver", DriverSettings, "wisecam_ptz_driver.node:SimDriverNode"),
     "servo_driver": Program("driver", ServoSettings, "wisecam_ptz_driver.node:ServoDriverNode"),
+    "stepper_driver": Program("driver", StepperSettings, "wisecam_ptz_driver.node:StepperDriverNode"),
     "camera": Program("camera", CameraSettings, "wisecam_camera.node:CameraNode"),
     "detector": Program("detector", DetectorSettings, "wisecam_detector.node:DetectorNode"),
     "tracker": Program("tracker", TrackerSettings, "wisecam_tracker.node:TrackerNode"),
     "policy": Program("policy", PolicySettings, "wisecam_policy.node:PolicyNode"),
 }
 _AFTER_THE_DRIVER = ("detector", "tracker", "policy", "camera")
-PROFILES = {"sim": ("sim_driver", *_AFTER_THE_DRIVER), "servo": ("servo_driver", *_AFTER_THE_DRIVER)}
+PROFILES = {head: (f"{head}_driver", *_AFTER_THE_DRIVER) for head in ("sim", "servo", "stepper")}
 
 
 @dataclass(frozen=True)
@@ -79,12 +83,30 @@ def plan(
         _merge(chosen, sections, programs)
     values = {node: values[node] | chosen[node] for node in programs}
     camera, driver = values["camera"], values["driver"]
+    move_passwords_to_environment(values)
+    for name in Login.model_fields if profile == "stepper" else ():  # it is one camera, so one login serves both nodes
+        for giver, taker in ((driver, camera), (camera, driver)):
+            if name in giver:
+                taker.setdefault(name, giver[name])
     if video:
         camera |= {"source": "video", "video": video}
     elif sim and camera.get("source") != "video":
         camera["source"] = "sim"
     if (sim or video) and profile != "sim":
         driver["emulate"] = True
+    if camera.get("source") in ("sim", "video"):
+        camera["upside_down"] = False
+    if (sim or video) and driver.get("host"):  # a real camera's calibration does not describe the emulated one
+        for name in (
+            "moves",
+            "pan_step_deg",
+            "tilt_step_deg",
+            "pan_position_deg",
+            "tilt_position_deg",
+            "tilt_zero_deg",
+        ):
+            driver.pop(name, None)
+        values["tracker"].pop("home_view", None)
     if camera.get("source") == "video":
         _fit_to_video(values, chosen)
     plans = [NodePlan(name, PROGRAMS[name].settings.checked(node, values[node])) for name, node in _nodes(profile)]
@@ -105,7 +127,7 @@ def _parse_change(change: str) -> Sections:
     name, equals, value = change.partition("=")
     node, dot, parameter = name.strip().lower().partition(".")
     if not (equals and dot):
-        raise WiseCamError(f"{change!r} should look like NODE.NAME=VALUE, for instance policy.economy=0.8")
+        raise WiseCamError(f"--set {name!r} should look like NODE.NAME=VALUE, for instance policy.economy=0.8")
     return {node: {parameter: parse_value(value)}}
 
 
@@ -137,7 +159,7 @@ def _fit_to_video(values: Sections, chosen: Sections) -> None:
 
 def _check_together(settings: dict[str, Any]) -> None:
     camera, driver = settings["camera"], settings["driver"]
-    if camera.source in ("sim", "video") and not getattr(driver, "emulate", True):
+    if camera.is_virtual and not getattr(driver, "emulate", True):
         raise WiseCamError(f"camera.source={camera.source} needs a simulated head: add --sim (or sim:=true)")
     if driver.watchdog < 1.4 / camera.fps:
         raise WiseCamError(f"driver.watchdog ({driver.watchdog:g} s) would expire between two frames; raise it")

@@ -22,6 +22,8 @@ class Spinner:
         self._closers, self._executor = closers, SingleThreadedExecutor()
         self._stages: list[Stage[Any]] = []
         self._signalled = False
+
+    def catch_signals(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # respect nohup
                 signal.signal(number, self._on_signal)
@@ -41,7 +43,7 @@ class Spinner:
 
 
 @contextmanager
-def spinning(arguments: list[str]) -> Iterator[Spinner]:
+def spinning(arguments: list[str], catch_signals: bool = True) -> Iterator[Spinner]:
     confine_dds()
     cv2.setNumThreads(1)  # the pictures are small, and a pool costs more than it saves
     logging.basicConfig(format="%(levelname)s: %(message)s")
@@ -49,4 +51,7 @@ def spinning(arguments: list[str]) -> Iterator[Spinner]:
     rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     with ExitStack() as closers:
         closers.callback(rclpy.try_shutdown)
-        yield Spinner(closers)
+        spinner = Spinner(closers)
+        if catch_signals:
+            spinner.catch_signals()
+        yield spinner

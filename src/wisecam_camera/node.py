@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
-from contextlib import closing
+import queue
+import time
+from contextlib import closing, suppress
+from typing import Any
 
+from wisecam_camera.live import Throttle
+from wisecam_camera.opening import open_camera, prepared
 from wisecam_camera.settings import CameraSettings
 from wisecam_camera.source import EndOfFrames, FrameSource
-from wisecam_camera.v4l2 import V4l2Source
 from wisecam_camera.virtual import VirtualSource, open_scene, open_video
+from wisecam_core import Frame, WiseCamError
 from wisecam_core.intake import take_in
 from wisecam_ros import topics
-from wisecam_ros.conversions import from_frame
+from wisecam_ros.conversions import from_frame, to_lens, to_picture, to_seconds
 from wisecam_ros.inputs import follow_poses
 from wisecam_ros.stage import Stage
+
+_PLAUSIBLE_AGE = 3.0  # s; a stamp that is older is of another clock
 
 
 class CameraNode(Stage[CameraSettings]):
@@ -23,8 +30,10 @@ class CameraNode(Stage[CameraSettings]):
         self.work(self._capture)
 
     def _open(self, settings: CameraSettings) -> FrameSource:
-        if settings.source == "v4l2":
-            return V4l2Source(settings, self.now)
+        if settings.source == "topic":
+            return TopicSource(self, settings)
+        if not settings.is_virtual:
+            return open_camera(settings, self.now)
         camera = open_video(settings) if settings.source == "video" else open_scene(settings)
         return VirtualSource(camera, follow_poses(self, topics.TRUE_POSE), settings.video_delay, self.now)
 
@@ -37,6 +46,43 @@ class CameraNode(Stage[CameraSettings]):
                     self.finished = True
                     return
                 if frame is not None:
-                    image, info = from_frame(take_in(frame))
+                    image, info = from_frame(prepared(frame, self.settings))
                     self._send_info(info)
                     self._send_image(image)
+
+
+class TopicSource:
+    """Another node's images. Its camera_info is used if that is calibrated; otherwise our own view is."""
+
+    def __init__(self, stage: Stage[Any], settings: CameraSettings) -> None:
+        self._stage, self._settings, self._throttle = stage, settings, Throttle(settings.fps)
+        self._newest: queue.Queue[tuple[Any, float]] = queue.Queue()
+        self._info: Any = None
+        image, info = topics.foreign_camera(settings.topic)
+        if stage.resolve_topic_name(info.name) == stage.resolve_topic_name(topics.CAMERA_INFO.name):
+            raise WiseCamError(f"camera.topic {settings.topic} is among WiseCam's own; give one of them a namespace")
+        stage.listen(image, self._on_image)
+        stage.listen(info, lambda message: setattr(self, "_info", message))
+
+    def _on_image(self, image: Any) -> None:
+        if self._throttle.passes(time.monotonic()):
+            with suppress(queue.Empty):
+                self._newest.get_nowait()
+            self._newest.put((image, self._stage.now()))
+
+    def read(self) -> Frame | None:
+        try:
+            image, arrived = self._newest.get(timeout=0.3)
+            picture, stamp, info = to_picture(image), to_seconds(image.header.stamp), self._info
+            stamp = (stamp if 0 <= arrived - stamp < _PLAUSIBLE_AGE else arrived) - self._settings.video_delay
+            if info and (lens := to_lens(info)):
+                return take_in(Frame(picture, stamp, lens), tuple(info.d), info.distortion_model)
+            return Frame(picture, stamp, self._settings.lens(*picture.shape[1::-1]))
+        except queue.Empty:
+            return None
+        except WiseCamError as error:
+            self._stage.get_logger().error(f"skipping a frame: {error}", throttle_duration_sec=10.0)
+            return None
+
+    def close(self) -> None:
+        pass

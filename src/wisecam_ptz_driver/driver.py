@@ -18,11 +18,16 @@ class Driver:
     def __init__(self, gimbal: Gimbal, settings: DriverSettings, now: float) -> None:
         self.gimbal, self._settings = gimbal, settings
         self.meter = settings.model()  # the energy is modelled from the goals, for every kind of head alike
-        self.halts = 0  # how often a goal was dropped or refused, so that the policy can learn of it
+        self._halts = self._dropped = 0
         self._heard_at = math.inf
         self._refusing = False
         gimbal.stop(now)
         self.meter.place(gimbal.poll(now))
+
+    @property
+    def halts(self) -> int:
+        """How often a goal was dropped or refused, so that the policy can learn of it."""
+        return self._halts + self._dropped
 
     def obey(self, command: Command, age: float, now: float) -> None:
         """`age` is that of the frame that the command answers."""
@@ -42,11 +47,15 @@ class Driver:
             _log.warning("no command for %g s: stopping the head", self._settings.watchdog)
             self.stop(now)
         self.meter.pose(now)
-        return self.gimbal.poll(now)
+        pose = self.gimbal.poll(now)
+        if self.gimbal.dropped_goals != self._dropped:
+            self._dropped = self.gimbal.dropped_goals
+            self.meter.place(pose)
+        return pose
 
     def stop(self, now: float) -> None:
         self._heard_at = math.inf
-        self.halts += 1
+        self._halts += 1
         self.gimbal.stop(now)
         self.meter.stop(now)
 
@@ -60,4 +69,4 @@ class Driver:
         if not self._refusing:
             _log.warning("refusing a command: %s", reason)
         self._refusing = True
-        self.halts += 1
+        self._halts += 1

@@ -8,6 +8,16 @@ from wisecam_core import Angles
 
 
 class Gimbal(ABC):
+    dead_reckoned = False  # its pose is only the sum of its moves, so it wants `correct`
+
+    @property
+    def dropped_goals(self) -> int:
+        """Grows whenever the head gives up a goal, or finds itself elsewhere."""
+        return 0
+
+    def correct(self, offset: Angles, exposed_at: float) -> None:  # noqa: B027
+        """The picture exposed then showed the head this far from its reported pose. May come from any thread."""
+
     @abstractmethod
     def turn_to(self, goal: Angles, now: float) -> None:
         """Replace the goal. It is finite and within the travel limits."""

@@ -8,15 +8,17 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from wisecam.msg import HeadState, RotationCommand
+from wisecam.msg import CriticalPoints, HeadState, RotationCommand
 
+from wisecam_core import Angles
 from wisecam_ptz_driver.driver import Driver
 from wisecam_ptz_driver.gimbal import Gimbal
 from wisecam_ptz_driver.servo import ServoSettings, open_servos
 from wisecam_ptz_driver.settings import DriverSettings
 from wisecam_ptz_driver.simulated import SimulatedGimbal
+from wisecam_ptz_driver.stepper.settings import StepperSettings
 from wisecam_ros import topics
-from wisecam_ros.conversions import from_pose, header, to_command, to_seconds, to_time
+from wisecam_ros.conversions import from_pose, header, pair, to_command, to_seconds, to_time
 from wisecam_ros.stage import Stage
 
 S = TypeVar("S", bound=DriverSettings)
@@ -36,17 +38,24 @@ class DriverNode(Stage[S]):
         simulated = self.driver.gimbal.true_pose(time.monotonic()) is not None
         self._send_truth = self.sender(topics.TRUE_POSE) if simulated else None
         self.listen(topics.ROTATION_COMMAND, lambda message: self._commands.put(message))
+        if self.driver.gimbal.dead_reckoned:
+            self.listen(topics.CRITICAL_POINTS, self._on_points)
         self.work(self._drive)
 
+    def _on_points(self, points: CriticalPoints) -> None:
+        age = self.now() - to_seconds(points.header.stamp)
+        if 0 <= age < self.settings.stale_after and math.isfinite(sum(points.gaze_offset)):
+            self.driver.gimbal.correct(pair(points.gaze_offset), time.monotonic() - age)
+
     def _drive(self) -> None:
-        moved_at, reported_at = time.monotonic(), -math.inf
+        moved_at, reported_at, pose = time.monotonic(), -math.inf, None
         try:
             while not self.closing.is_set():
                 busy = time.monotonic() - moved_at < _SETTLING + self.settings.command_delay
                 self._await_command(_TICK if busy else _RESTING_TICK)
                 now = time.monotonic()
-                moved_at = moved_at if self.driver.meter.at_rest else now
-                self._publish_pose(now)
+                before, pose = pose, self._publish_pose(now)
+                moved_at = moved_at if self.driver.meter.at_rest and pose == before else now
                 if now - reported_at >= _STATE_EVERY:
                     reported_at = now
                     self._send_state(self._state())
@@ -60,11 +69,12 @@ class DriverNode(Stage[S]):
             return
         self.driver.obey(to_command(message), self.now() - to_seconds(message.header.stamp), time.monotonic())
 
-    def _publish_pose(self, now: float) -> None:
-        stamp = self.now()
-        self._send_pose(from_pose(stamp, self.driver.poll(now)))
+    def _publish_pose(self, now: float) -> Angles:
+        stamp, pose = self.now(), self.driver.poll(now)
+        self._send_pose(from_pose(stamp, pose))
         if self._send_truth and (truth := self.driver.gimbal.true_pose(now)):
             self._send_truth(from_pose(stamp, truth))
+        return pose
 
     def _state(self) -> HeadState:
         settings, usage = self.settings, self.driver.meter.usage
@@ -80,6 +90,7 @@ class DriverNode(Stage[S]):
             command_delay=settings.command_delay,
             move_power=settings.move_power,
             start_energy=settings.start_energy,
+            dead_reckoned=self.driver.gimbal.dead_reckoned,
             halted=to_time(self._halted),
             moves=usage.moves,
             travel=usage.travel,
@@ -95,3 +106,10 @@ class SimDriverNode(DriverNode[DriverSettings]):
 class ServoDriverNode(DriverNode[ServoSettings]):
     def __init__(self, arguments: list[str] | None = None) -> None:
         super().__init__(ServoSettings, open_servos, arguments)
+
+
+class StepperDriverNode(DriverNode[StepperSettings]):
+    def __init__(self, arguments: list[str] | None = None) -> None:
+        from wisecam_ptz_driver.stepper.gimbal import open_stepper  # zeep is large, and other heads do without
+
+        super().__init__(StepperSettings, open_stepper, arguments)

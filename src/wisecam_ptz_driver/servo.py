@@ -144,11 +144,14 @@ class ServoGimbal(Gimbal):
         self._chip.close()
 
 
+def emulate_servos(settings: ServoSettings) -> tuple[Pca9685Chip, ServoBracket]:
+    """A chip and a bracket that are as the settings say."""
+    chip, axes = Pca9685Chip(settings.i2c_address, settings.oscillator_mhz * 1e6), map(settings.axis, ("pan", "tilt"))
+    pan, tilt = (Servo(axis.channel, axis.seconds_per_radian, axis.centre) for axis in axes)
+    return chip, ServoBracket(chip, pan, tilt)
+
+
 def open_servos(settings: ServoSettings) -> Gimbal:
-    if not settings.emulate:
-        return ServoGimbal(settings, open_bus(settings.i2c_bus))
-    chip = Pca9685Chip(settings.i2c_address, settings.oscillator_mhz * 1e6)
-    pan, tilt = (
-        Servo(axis.channel, axis.seconds_per_radian, axis.centre) for axis in map(settings.axis, ("pan", "tilt"))
-    )
-    return ServoGimbal(settings, chip, ServoBracket(chip, pan, tilt))
+    if settings.emulate:
+        return ServoGimbal(settings, *emulate_servos(settings))
+    return ServoGimbal(settings, open_bus(settings.i2c_bus))

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+import cv2
 import numpy as np
 from builtin_interfaces.msg import Time
-from sensor_msgs.msg import CameraInfo, Image, JointState
+from rosbags.image import ImageError, image_to_cvimage
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
 from std_msgs.msg import Header
 from wisecam.msg import CriticalPoints, HeadState, RotationCommand
 
-from wisecam_core import Angles, Command, Frame, Observation, Rig
+from wisecam_core import Angles, Command, Frame, Lens, Observation, Rig, WiseCamError
+from wisecam_core.arrays import Picture
 
 OPTICAL_FRAME = "camera_optical"
 JOINTS = ["pan", "tilt"]
@@ -41,6 +44,26 @@ def from_frame(frame: Frame) -> tuple[Image, CameraInfo]:
     info = CameraInfo(header=stamped, width=lens.width, height=lens.height, distortion_model="plumb_bob", d=[0.0] * 5)
     info.k, info.r, info.p = lens.matrix.ravel(), np.eye(3).ravel(), (lens.matrix @ np.eye(3, 4)).ravel()
     return image, info
+
+
+def to_picture(image: Image | CompressedImage) -> Picture:
+    try:
+        if isinstance(image, Image):
+            picture = image_to_cvimage(image, "bgr8")
+        else:
+            picture = cv2.imdecode(np.frombuffer(image.data, np.uint8), cv2.IMREAD_COLOR)
+    except (ImageError, ValueError, TypeError, cv2.error) as error:
+        raise WiseCamError(f"cannot decode the image: {error}") from None
+    if picture is None or not picture.size:
+        raise WiseCamError("cannot decode the image")
+    return picture
+
+
+def to_lens(info: CameraInfo) -> Lens | None:
+    """None if it is not calibrated."""
+    fx, _, cx, _, fy, cy = info.k[:6].tolist()
+    calibrated = fx > 0 and fy > 0 and info.width and info.height and np.isfinite(info.k).all()
+    return Lens(info.width, info.height, fx, fy, cx, cy) if calibrated else None
 
 
 def from_pose(stamp: float, pose: Angles) -> JointState:

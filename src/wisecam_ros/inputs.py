@@ -6,14 +6,13 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from rosbags.image import ImageError, image_to_cvimage
 from sensor_msgs.msg import CameraInfo, Image, JointState
 
-from wisecam_core import Frame, Lens
+from wisecam_core import Frame, WiseCamError
 from wisecam_core.head import PoseHistory
 from wisecam_core.intake import take_in
 from wisecam_ros import topics
-from wisecam_ros.conversions import to_pose, to_seconds
+from wisecam_ros.conversions import to_lens, to_picture, to_pose, to_seconds
 from wisecam_ros.stage import Stage
 
 
@@ -57,13 +56,11 @@ class FrameInput:
             return
         self._image = None
         try:
-            fx, _, cx, _, fy, cy = info.k[:6].tolist()
-            if not (fx > 0 and fy > 0 and info.width and info.height):
-                raise ValueError("its camera_info is not calibrated")
-            lens = Lens(info.width, info.height, fx, fy, cx, cy)
-            frame = Frame(image_to_cvimage(image, "bgr8"), to_seconds(image.header.stamp), lens)
+            if (lens := to_lens(info)) is None:
+                raise WiseCamError("its camera_info is not calibrated")
+            frame = Frame(to_picture(image), to_seconds(image.header.stamp), lens)
             frame = take_in(frame, tuple(info.d), info.distortion_model)
-        except (ImageError, ValueError, TypeError) as error:
+        except WiseCamError as error:
             self._log.error(f"skipping a frame: {error}", throttle_duration_sec=10.0)
         else:
             self._on_frame(frame)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from rclpy.qos import DurabilityPolicy, QoSProfile
-from sensor_msgs.msg import CameraInfo, Image, JointState
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
 from wisecam.msg import CriticalPoints, Detections, HeadState, RotationCommand
 
 
@@ -24,3 +24,11 @@ ROTATION_COMMAND = Topic(RotationCommand, "rotation_command", QoSProfile(depth=1
 JOINT_STATES = Topic(JointState, "joint_states", QoSProfile(depth=50))
 HEAD_STATE = Topic(HeadState, "head_state", QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL))
 TRUE_POSE = Topic(JointState, "sim/true_pose", QoSProfile(depth=50))  # for simulation and scoring only
+
+
+def foreign_camera(name: str) -> tuple[Topic, Topic]:
+    """Another node's images and their camera_info. Best effort hears publishers of either kind."""
+    qos = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+    folder, slash, _ = name.removesuffix("/compressed").rpartition("/")
+    kind = CompressedImage if name.endswith("/compressed") else Image
+    return Topic(kind, name, qos), Topic(CameraInfo, f"{folder}{slash}camera_info", qos)

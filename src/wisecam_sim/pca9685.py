@@ -9,8 +9,11 @@ from dataclasses import dataclass
 
 from wisecam_core import Angles
 from wisecam_core.head import ModelledHead
+from wisecam_sim.slack import Backlash
 
 _MODE1, _FIRST_CHANNEL, _LAST_CHANNEL_END, _ALL_CHANNELS, _PRESCALE = 0x00, 0x06, 0x45, 0xFA, 0xFE
+_DEAD_BAND = 5e-6  # s of pulse that a servo does not answer
+_PLAY, _WOBBLE = math.radians(0.5), math.radians(0.4)
 _RESTART, _AUTO_INCREMENT, _SLEEP, _FULL = 0x80, 0x20, 0x10, 0x10
 
 
@@ -77,12 +80,18 @@ class ServoBracket:
     def __init__(self, chip: Pca9685Chip, pan: Servo, tilt: Servo) -> None:
         self._chip, self._servos = chip, (pan, tilt)
         self._head = ModelledHead(speed=math.radians(500), acceleration=math.radians(8000))
+        self._backlash, self._goal, self._jolted_at = Backlash(_PLAY), [0.0, 0.0], [-math.inf, -math.inf]
 
     def true_pose(self, now: float) -> Angles:
-        pose = self._head.pose(now)
-        goal = list(pose)  # a servo without pulses stays where it is
+        pose = list(self._backlash.follow(self._head.pose(now)))
         for axis, servo in enumerate(self._servos):
-            if (pulse := self._chip.pulse(servo.channel)) is not None:
-                goal[axis] = (pulse - servo.centre) / servo.seconds_per_radian
-        self._head.turn_to((goal[0], goal[1]), now)
-        return pose
+            pulse = self._chip.pulse(servo.channel)  # without pulses a servo stays where it is
+            if (
+                pulse is not None
+                and abs(pulse - servo.centre - self._goal[axis] * servo.seconds_per_radian) > _DEAD_BAND
+            ):
+                self._goal[axis], self._jolted_at[axis] = (pulse - servo.centre) / servo.seconds_per_radian, now
+            if (since := now - self._jolted_at[axis]) < 0.6:
+                pose[axis] += _WOBBLE * math.exp(-since / 0.12) * math.sin(math.tau * 7 * since)
+        self._head.turn_to((self._goal[0], self._goal[1]), now)
+        return pose[0], pose[1]

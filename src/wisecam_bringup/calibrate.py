@@ -1,0 +1,149 @@
+"""`wisecam calibrate`: opens the camera and its head, measures them, and writes a config file."""
+
+from __future__ import annotations
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import Any
+
+import cv2
+import yaml
+
+from wisecam_bringup.config_file import FILES, FORMAT
+from wisecam_bringup.graph import NodePlan
+from wisecam_calibration.film import Film, RealFilm, SimulatedFilm
+from wisecam_calibration.probe import Measured
+from wisecam_calibration.servo import ServoCalibration, unscaled
+from wisecam_calibration.stepper import StepperCalibration
+from wisecam_calibration.trial import latest_frame
+from wisecam_camera.opening import open_camera
+from wisecam_camera.settings import CameraSettings
+from wisecam_camera.source import FrameSource
+from wisecam_camera.virtual import open_scene
+from wisecam_core import WiseCamError
+from wisecam_core.files import check_writable, write_whole
+from wisecam_onvif.camera import OnvifCamera
+from wisecam_onvif.soap import Rejected, Unreachable
+from wisecam_ptz_driver.pca9685 import open_bus
+from wisecam_ptz_driver.servo import ServoGimbal, ServoSettings, emulate_servos
+from wisecam_ptz_driver.stepper.gimbal import emulate
+from wisecam_ptz_driver.stepper.settings import StepperSettings
+
+
+def calibrate(plans: list[NodePlan], out: Path, force: bool, ask: Callable[[str], str] | None) -> None:
+    settings: dict[str, Any] = {node.node: node.settings for node in plans}
+    home_view = out.with_name(f"{out.stem}.home.png")
+    check_writable(out, home_view)
+    for path in (out, home_view):
+        if path.exists() and not force:
+            raise WiseCamError(f"{path} exists; choose another --out, or add --force to replace it")
+    camera, driver = settings["camera"], settings["driver"]
+    with ExitStack() as closers:
+        is_stepper = isinstance(driver, StepperSettings)
+        film, measured, found = (
+            _stepper(camera, driver, closers) if is_stepper else _servo(camera, driver, closers, ask)
+        )
+        picture = latest_frame(film).picture
+    found = {name: round(value, 3) if isinstance(value, float) else value for name, value in found.items()}
+    lens = {
+        "hfov_deg": round(math.degrees(measured.hfov), 2),
+        "video_delay": round(measured.delay - found["command_delay"], 3),
+    }
+    sections = {node: one.model_dump(exclude_unset=True) for node, one in settings.items()}
+    sections["driver"] |= found
+    sections["camera"] |= lens | {"video_delay": max(lens["video_delay"], 0.0)}
+    sections["tracker"].pop("home_view", None)
+    for values in sections.values():
+        values |= {name: str(Path(values[name]).expanduser().absolute()) for name in FILES & values.keys()}
+    for node, values in sections.items():
+        settings[node].checked(node, values)
+    if is_stepper and not found["reports_position"]:
+        write_whole(home_view, cv2.imencode(".png", picture)[1].tobytes())
+        sections["tracker"]["home_view"] = home_view.name
+    tree = {
+        node: {"ros__parameters": values}
+        for node, values in ({"wisecam": {"format": FORMAT}} | sections).items()
+        if values
+    }
+    write_whole(out, b"# Written by `wisecam calibrate`.\n" + yaml.safe_dump(tree, sort_keys=False).encode())
+    print(f"View {lens['hfov_deg']:.1f}°, delay {measured.delay:.2f} s, speed {math.degrees(measured.speed):.0f}°/s.")
+    print(f"Wrote {out}. Use it with --config, or params_file:= in a launch.")
+
+
+def _stepper(
+    camera: CameraSettings, driver: StepperSettings, closers: ExitStack
+) -> tuple[Film, Measured, dict[str, Any]]:
+    if driver.emulate:
+        film: Film = (simulated := SimulatedFilm(open_scene(camera), camera.video_delay))
+        emulated, onvif = emulate(driver, film.now)
+        closers.callback(emulated.power_off)
+        simulated.true_pose = emulated.mechanics.true_pose
+    else:
+        onvif = OnvifCamera(driver)
+    try:
+        onvif.connect()
+        onvif.stop()
+    except (Unreachable, Rejected) as error:
+        raise WiseCamError(
+            f"no ONVIF camera answers at {onvif.host} ({error}). Check the address, and that ONVIF is switched on in "
+            "the camera's own settings."
+        ) from None
+    closers.callback(_stop_at_last, onvif)
+    if not driver.emulate:
+        film = _real_film(camera, closers)
+    measured, found = StepperCalibration(onvif, film, print).run(driver)
+    return (
+        film,
+        measured,
+        found if driver.emulate else found | {"host": f"{onvif.host}:{onvif.port}", "user": driver.address()[2]},
+    )
+
+
+def _stop_at_last(onvif: OnvifCamera) -> None:
+    with suppress(Unreachable, Rejected, WiseCamError):
+        onvif.stop()
+
+
+def _servo(
+    camera: CameraSettings, driver: ServoSettings, closers: ExitStack, ask: Callable[[str], str] | None
+) -> tuple[Film, Measured, dict[str, Any]]:
+    if driver.emulate:
+        chip, bracket = emulate_servos(driver)
+        film: Film = (simulated := SimulatedFilm(open_scene(camera), camera.video_delay))
+        simulated.true_pose = lambda: bracket.true_pose(simulated.now())
+    gimbal = closers.enter_context(
+        closing(ServoGimbal(unscaled(driver), chip if driver.emulate else open_bus(driver.i2c_bus)))
+    )
+    if not driver.emulate:
+        film = _real_film(camera, closers)
+    return film, *ServoCalibration(gimbal, film, print, ask).run(driver)
+
+
+def _real_film(camera: CameraSettings, closers: ExitStack) -> Film:
+    camera = camera.model_copy(update={"video_delay": 0.0})
+    source = _topic_source(camera, closers) if camera.source == "topic" else open_camera(camera, time.time)
+    return closers.enter_context(closing(RealFilm(source, camera)))
+
+
+def _topic_source(camera: CameraSettings, closers: ExitStack) -> FrameSource:
+    from wisecam_bringup.spinning import spinning
+    from wisecam_camera.node import TopicSource
+    from wisecam_core.settings import Settings
+    from wisecam_ros.stage import Stage
+
+    spinner, stage = closers.enter_context(spinning([], catch_signals=False)), Stage("calibration", Settings)
+    spinner.add(stage)
+    source, done = TopicSource(stage, camera), threading.Event()
+
+    def spin() -> None:
+        while not done.is_set():
+            spinner.spin_once()
+
+    (thread := threading.Thread(target=spin, daemon=True)).start()
+    closers.callback(thread.join)
+    closers.callback(done.set)
+    return source

@@ -1,0 +1,1 @@
+"""Measures a camera and its head from the picture."""

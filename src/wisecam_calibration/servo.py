@@ -1,0 +1,115 @@
+"""Calibrates two servos: guided centring, measuring from the picture, and jogging to the bracket's limits."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import degrees, radians
+from typing import Any
+
+from wisecam_calibration.film import Film
+from wisecam_calibration.probe import AXES, DoesNotWork, Measured, first_view, probe
+from wisecam_core import WiseCamError
+from wisecam_ptz_driver.gimbal import Gimbal
+from wisecam_ptz_driver.servo import ServoSettings
+
+_CENTRE, _SHORTEST, _LONGEST = 1500.0, 500.0, 2500.0  # µs
+_PLAIN_US_PER_DEG = 11.1
+_LARGEST_JOG = 10.0  # degrees
+_STOPS = (
+    (0, "left", "as far left as it may ever turn", "pan_max_deg"),
+    (0, "left", "as far right as it may ever turn", "pan_min_deg"),
+    (0, "left", "to where it should wait for people", "home_pan_deg"),
+    (1, "up", "as far up as it may ever turn", "tilt_max_deg"),
+    (1, "up", "as far down as it may ever turn", "tilt_min_deg"),
+    (1, "up", "to where it should wait for people", "home_tilt_deg"),
+)
+
+
+def unscaled(given: ServoSettings) -> ServoSettings:
+    """The given wiring and speed, with 0 at the centre pulse and every pulse allowed."""
+    plain: dict[str, Any] = {"release_after": 0.0}
+    for axis in AXES:
+        plain |= {f"{axis}_inverted": False, f"{axis}_trim_deg": 0.0, f"{axis}_us_per_deg": _PLAIN_US_PER_DEG}
+        plain |= {f"{axis}_min_deg": -90.0, f"{axis}_max_deg": 90.0, f"home_{axis}_deg": 0.0}
+    return given.model_copy(update=plain)
+
+
+class ServoCalibration:
+    def __init__(
+        self, gimbal: Gimbal, film: Film, say: Callable[[str], None], ask: Callable[[str], str] | None
+    ) -> None:
+        """The gimbal has `unscaled` settings. With nobody to `ask`, the given travel is kept where it is safe."""
+        self._gimbal, self._film, self._say, self._ask = gimbal, film, say, ask
+        self._pulses = [_CENTRE, _CENTRE]
+        film.on_tick = lambda: gimbal.poll(film.now())
+
+    def run(self, given: ServoSettings) -> tuple[Measured, dict[str, Any]]:
+        self._nudge(0, 0.0)
+        self._film.wait(1.5)
+        if self._ask:
+            self._ask("The servos are at their centres. Fit the horns so that the camera looks ahead, and press Enter.")
+        first_view(self._film)
+        self._say("Measuring")
+        try:
+            measured = probe(self._film, self._nudge, tiny=20.0, largest=300.0)
+        except DoesNotWork as error:
+            raise WiseCamError(f"{error}. Check that servo's supply and channel.") from None
+        scales = [1 / degrees(scale) for scale in measured.scales]  # µs a degree, with their signs
+        zeros = [_CENTRE, _CENTRE - degrees(measured.tilt) * scales[1]]  # the pulses for straight ahead and level
+        angles = self._jog(scales, zeros) if self._ask else self._safe_travel(given, scales, zeros)
+        found: dict[str, Any] = dict(angles)
+        for axis, scale, zero in zip(AXES, scales, zeros, strict=True):
+            ends = [zero + angles[f"{axis}_{end}_deg"] * scale for end in ("min", "max")]
+            found |= {f"{axis}_inverted": scale < 0, f"{axis}_us_per_deg": abs(scale)}
+            found |= {f"{axis}_trim_deg": (zero - _CENTRE) / scale}
+            found |= {f"{axis}_pulse_min_us": min(*ends, _CENTRE) - 2, f"{axis}_pulse_max_us": max(*ends, _CENTRE) + 2}
+        return measured, found | {"command_delay": min(given.command_delay, measured.delay)}
+
+    def _nudge(self, axis: int, microseconds: float) -> None:
+        self._pulses[axis] = min(max(self._pulses[axis] + microseconds, _SHORTEST), _LONGEST)
+        pan, tilt = (radians((pulse - _CENTRE) / _PLAIN_US_PER_DEG) for pulse in self._pulses)
+        self._gimbal.turn_to((pan, tilt), self._film.now())
+
+    def _safe_travel(self, given: ServoSettings, scales: list[float], zeros: list[float]) -> dict[str, float]:
+        angles = {}
+        for axis, scale, zero in zip(AXES, scales, zeros, strict=True):
+            low, high = sorted((getattr(given, f"{axis}_pulse_{end}_us") - zero) / scale for end in ("min", "max"))
+            for name in (f"{axis}_min_deg", f"{axis}_max_deg", f"home_{axis}_deg"):
+                angles[name] = min(max(getattr(given, name), low), high)
+        return angles
+
+    def _jog(self, scales: list[float], zeros: list[float]) -> dict[str, float]:
+        assert self._ask is not None
+        angles: dict[str, float] = {}
+        for axis, way, where, name in _STOPS:
+            self._say(f"Jog the camera {where}. Stop short of where the bracket binds or the servo hums.")
+            while True:
+                angles[name] = (self._pulses[axis] - zeros[axis]) / scales[axis]
+                answer = self._ask(f"  At {angles[name]:+.0f}°. Degrees {way} (such as 5 or -5), or Enter to keep: ")
+                if not answer.strip():
+                    if not (fault := _fault(AXES[axis], name, angles)):
+                        break
+                    self._say(f"  {fault}")
+                elif (step := _degrees(answer)) is None:
+                    self._say(f"  Type a number from -{_LARGEST_JOG:g} to {_LARGEST_JOG:g}.")
+                else:
+                    self._nudge(axis, step * scales[axis])
+                    self._film.wait(0.5)
+        return angles
+
+
+def _degrees(answer: str) -> float | None:
+    try:
+        step = float(answer.replace(",", ".").strip("° "))
+    except ValueError:
+        return None
+    return step if abs(step) <= _LARGEST_JOG else None
+
+
+def _fault(axis: str, name: str, angles: dict[str, float]) -> str:
+    high = angles[f"{axis}_max_deg"]
+    if name.endswith("min_deg") and angles[name] >= high:
+        return f"That must be below the other limit, {high:+.0f}°."
+    if name.startswith("home") and not angles[f"{axis}_min_deg"] <= angles[name] <= high:
+        return "Home must lie between the limits."
+    return ""

@@ -1,0 +1,93 @@
+"""What all real cameras share: a thread that keeps only the newest frame, and reconnects."""
+
+from __future__ import annotations
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Callable, Generator
+from contextlib import closing
+
+from wisecam_camera.settings import CameraSettings
+from wisecam_core import Frame
+from wisecam_core.arrays import Picture
+from wisecam_core.back_off import BackOff
+
+# Each frame comes as a function, so that only those that are used are converted.
+Pictures = Generator[Callable[[], Picture], None, None]
+_log = logging.getLogger(__name__)
+
+
+class Interrupted(Exception):
+    """The camera has stopped sending, and may come back. With no text, someone else has already said so."""
+
+
+class LiveSource:
+    def __init__(
+        self, stream: Callable[[bool], Pictures], settings: CameraSettings, clock: Callable[[], float]
+    ) -> None:
+        """`stream` opens the camera; it is told whether that has worked before."""
+        self._stream, self._settings, self._clock = stream, settings, clock
+        self._newest: tuple[Callable[[], Picture], float] | None = None
+        self._arrived, self._closing = threading.Condition(), threading.Event()
+        self._fault: Exception | None = None
+        self._throttle = Throttle(settings.fps)
+        self._thread = threading.Thread(target=self._receive, name="receive", daemon=True)
+        self._thread.start()
+
+    def read(self) -> Frame | None:
+        with self._arrived:
+            self._arrived.wait_for(lambda: self._newest or self._fault, timeout=0.3)
+            newest, self._newest = self._newest, None
+        if self._fault:
+            raise self._fault
+        if newest is None:
+            return None
+        picture = newest[0]()
+        return Frame(picture, newest[1] - self._settings.video_delay, self._settings.lens(*picture.shape[1::-1]))
+
+    def close(self) -> None:
+        self._closing.set()
+        self._thread.join(timeout=1.0)
+
+    def _receive(self) -> None:
+        back_off, has_worked, named = BackOff(), False, False
+        while not self._closing.wait(max(back_off.next_try - time.monotonic(), 0.0)):
+            try:
+                with closing(self._stream(has_worked)) as pictures:
+                    for picture in pictures:
+                        if self._closing.is_set():
+                            return
+                        has_worked, named = True, False
+                        back_off.succeeded()
+                        self._offer(picture)
+                raise Interrupted("the video ended")
+            except Interrupted as error:
+                if str(error) and not named:
+                    named = True
+                    _log.warning("%s; waiting for it", error)
+                back_off.failed(time.monotonic())
+            except Exception as fault:
+                self._fault = fault
+                return
+
+    def _offer(self, picture: Callable[[], Picture]) -> None:
+        with self._arrived:
+            # A frame that still waits is replaced by any newer one.
+            if self._throttle.passes(time.monotonic()) or self._newest:
+                self._newest = picture, self._clock()
+                self._arrived.notify()
+
+
+class Throttle:
+    """Thins a camera's frames out to a rate, evenly."""
+
+    def __init__(self, fps: float) -> None:
+        self._period, self._due = 1 / fps, -math.inf
+
+    def passes(self, now: float) -> bool:
+        if now < self._due - 0.25 * self._period:
+            return False
+        self._due = max(self._due, now - 0.5 * self._period) + self._period
+        return True

@@ -1,0 +1,66 @@
+"""A network camera's video, from a given URL or from the address that ONVIF names."""
+
+from __future__ import annotations
+
+import os
+from functools import partial
+from urllib.parse import quote, urlsplit
+
+import av
+
+from wisecam_camera.live import Interrupted, Pictures
+from wisecam_camera.settings import CameraSettings
+from wisecam_core import WiseCamError
+from wisecam_core.secrets import PASSWORD_VARIABLE, PLACEHOLDER, STREAM_PASSWORD_VARIABLE, put_password_in
+from wisecam_onvif.camera import OnvifCamera
+from wisecam_onvif.soap import Rejected, Unreachable
+
+# The short probe saves a second at each connection.
+_OPTIONS = {"rtsp_transport": "tcp", "probesize": "32", "analyzeduration": "0"}
+
+
+class RtspStream:
+    def __init__(self, settings: CameraSettings) -> None:
+        self._settings = settings
+        self._onvif = None if settings.url else OnvifCamera(settings)
+
+    def __call__(self, has_worked: bool) -> Pictures:
+        url, timeout = self._url(), self._settings.timeout
+        place = urlsplit(url).netloc.rpartition("@")[2]
+        # FFmpeg's errors and its log name the whole URL, so only the cause is passed on.
+        av.logging.set_level(None)
+        try:
+            with av.open(url, options=_OPTIONS, timeout=(2 * timeout, timeout)) as container:
+                if not container.streams.video:
+                    raise WiseCamError(f"the stream at {place} has no video")
+                video = container.streams.video[0]
+                video.thread_count = 1  # each further thread holds a frame back
+                for packet in container.demux(video):
+                    try:
+                        frames = packet.decode()
+                    except av.InvalidDataError:  # damage on the way; the next key frame mends it
+                        continue
+                    for frame in frames:
+                        yield partial(frame.to_ndarray, format="bgr24")
+        except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
+            message = f"the video at {place} refuses the password. Set {PASSWORD_VARIABLE} or camera.password_file."
+            raise (Interrupted if has_worked else WiseCamError)(message) from None
+        except av.FFmpegError as error:
+            raise Interrupted(f"no video from {place} ({error.strerror})") from None
+
+    def _url(self) -> str:
+        settings = self._settings
+        if self._onvif:
+            try:
+                self._onvif.connect()
+                return self._onvif.stream_url(settings.rtsp_port)
+            except Unreachable:
+                raise Interrupted from None  # the driver names it
+            except Rejected as error:
+                raise Interrupted(f"the camera at {self._onvif.host} names no video ({error})") from None
+        url, password = settings.url, os.environ.get(STREAM_PASSWORD_VARIABLE) or settings.password()
+        if password and PLACEHOLDER not in url:
+            parts = urlsplit(url)
+            user, _, place = parts.netloc.rpartition("@")
+            url = parts._replace(netloc=f"{user or quote(settings.user, safe='')}:{PLACEHOLDER}@{place}").geturl()
+        return put_password_in(url, password)

@@ -1,0 +1,1 @@
+"""Talking to ONVIF cameras, for both the driver and the frame source."""

@@ -1,0 +1,144 @@
+"""One ONVIF camera: its stream's address and its moves, in ONVIF's own units (x right, y up, within ±1)."""
+
+from __future__ import annotations
+
+import contextlib
+import datetime
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from wisecam_core import WiseCamError
+from wisecam_core.secrets import PASSWORD_VARIABLE
+from wisecam_onvif.login import Login
+from wisecam_onvif.soap import NAMESPACES, Refused, Rejected, Soap, Unreachable
+
+USUAL_PORTS = (80, 2020, 8000, 888, 8080, 8899)
+MOVE_TIMEOUT = 2  # s after which a camera that keeps to the standard ends a continuous move by itself
+_ADEQUATE_WIDTH = 600
+_REFUSALS_AFTER_A_REBOOT = 3  # a camera that is still starting may refuse the right password
+_SPACES = "http://www.onvif.org/ver10/tptz/PanTiltSpaces/"
+_SPACE_OF = {
+    "absolute": "PositionGenericSpace",
+    "relative": "TranslationGenericSpace",
+    "fov": "TranslationSpaceFov",
+    "continuous": "VelocityGenericSpace",
+}
+
+
+class OnvifCamera:
+    """Methods raise Unreachable or Rejected for what may pass, and WiseCamError for what will not."""
+
+    def __init__(self, login: Login, password: str | None = None) -> None:
+        self.host, self.port, self._user = login.address()
+        self._password = login.password() if password is None else password
+        self._soap = Soap(self._user, self._password, login.timeout)
+        self._urls: dict[str, str] = {}
+        self._profile: Any = None
+        self._refusals, self._takes_timeout = 0, True
+
+    def connect(self) -> None:
+        self._find_port()
+        self._urls = {"device": self._url("/onvif/device_service")}
+        # The addresses that cameras give for their services are often wrong in all but the path.
+        self._urls |= {service: self._url(address) for service, address in self._services().items()}
+        if not {"media", "ptz"} <= self._urls.keys():
+            raise WiseCamError(f"the camera at {self.host} offers no ONVIF pan and tilt, or no ONVIF video")
+        profiles = [one for one in self._call("media", "GetProfiles") or [] if one.PTZConfiguration is not None]
+        if not profiles:
+            raise WiseCamError(f"none of the profiles of the camera at {self.host} has pan and tilt")
+        self._profile = min(profiles, key=_wastefulness)
+
+    def stream_url(self, port: int | None = None) -> str:
+        """With the login in it: never show it."""
+        setup = {"Stream": "RTP-Unicast", "Transport": {"Protocol": "RTSP"}}
+        told = urlsplit(self._call("media", "GetStreamUri", StreamSetup=setup, ProfileToken=self._profile.token).Uri)
+        login = f"{quote(self._user, safe='')}:{quote(self._password, safe='')}@" if self._password else ""
+        return told._replace(scheme="rtsp", netloc=f"{login}{self.host}:{port or told.port or 554}").geturl()
+
+    def offered_moves(self) -> list[str]:
+        """What it claims. Only the picture can tell what it really does."""
+        try:
+            claims = "".join(str(self._call("ptz", "GetNodes")).split())
+        except Rejected:
+            return list(_SPACE_OF)
+        return [kind for kind, space in _SPACE_OF.items() if _SPACES + space in claims or kind == "continuous"]
+
+    def position(self) -> tuple[float, float] | None:
+        position = self._ptz("GetStatus").Position
+        return None if position is None or position.PanTilt is None else (position.PanTilt.x, position.PanTilt.y)
+
+    def move(self, kind: str, x: float, y: float) -> None:
+        vector = {"PanTilt": {"x": round(x, 6), "y": round(y, 6), "space": _SPACES + _SPACE_OF[kind]}}
+        if kind == "absolute":
+            self._ptz("AbsoluteMove", Position=vector)
+        elif kind != "continuous":
+            self._ptz("RelativeMove", Translation=vector)
+        elif not self._takes_timeout:
+            self._ptz("ContinuousMove", Velocity=vector)
+        else:
+            try:
+                self._ptz("ContinuousMove", Velocity=vector, Timeout=datetime.timedelta(seconds=MOVE_TIMEOUT))
+            except Rejected as error:
+                if "timeout" not in str(error).lower():
+                    raise
+                self._takes_timeout = False
+                self.move(kind, x, y)
+
+    def stop(self) -> None:
+        """Both ways, since some cameras ignore one."""
+        with contextlib.suppress(Rejected):
+            self.move("continuous", 0.0, 0.0)
+        with contextlib.suppress(Rejected):
+            self._ptz("Stop", PanTilt=True, Zoom=False)
+
+    def _find_port(self) -> None:
+        reason = "no ONVIF service"
+        for port in [self.port] if self.port else USUAL_PORTS:
+            try:
+                if self._soap.set_clock(f"http://{self.host}:{port}/onvif/device_service") or self.port:
+                    self.port = port
+                    return
+            except Unreachable as error:
+                reason = str(error) if self.port else f"{error} on any of the usual ports"
+        raise Unreachable(reason)
+
+    def _services(self) -> dict[str, str]:
+        try:
+            listed = {one.Namespace: one.XAddr for one in self._call("device", "GetServices", IncludeCapability=False)}
+            return {service: listed[name] for service, name in NAMESPACES.items() if name in listed}
+        except Rejected:
+            told = self._call("device", "GetCapabilities", Category=["All"])
+            return {service: one.XAddr for service, one in (("media", told.Media), ("ptz", told.PTZ)) if one}
+
+    def _url(self, address: str) -> str:
+        return f"http://{self.host}:{self.port}{urlsplit(address).path}"
+
+    def _ptz(self, operation: str, **arguments: Any) -> Any:
+        return self._call("ptz", operation, ProfileToken=self._profile.token, **arguments)
+
+    def _call(self, service: str, operation: str, **arguments: Any) -> Any:
+        """A refused call was not carried out, so it may be sent again with the clock measured anew."""
+        for again in (False, True):
+            try:
+                if again:
+                    self._soap.set_clock(self._urls["device"])
+                answer = self._soap.call(service, self._urls[service], operation, **arguments)
+            except Refused:
+                continue
+            self._refusals = 0
+            return answer
+        self._refusals += 1
+        if self._profile is not None and self._refusals < _REFUSALS_AFTER_A_REBOOT:
+            raise Unreachable("login refused")
+        raise WiseCamError(
+            f"the camera at {self.host} refuses the {'password' if self._password else 'empty password'} of "
+            f"{self._user!r}. Set {PASSWORD_VARIABLE} or password_file; some cameras need a separate ONVIF account."
+        )
+
+
+def _wastefulness(profile: Any) -> tuple[bool, bool, int]:
+    """The smallest adequate H.264 stream is the cheapest to decode."""
+    if (encoder := profile.VideoEncoderConfiguration) is None or encoder.Resolution is None:
+        return True, True, 0
+    width = encoder.Resolution.Width
+    return width < _ADEQUATE_WIDTH, encoder.Encoding != "H264", width if width >= _ADEQUATE_WIDTH else -width

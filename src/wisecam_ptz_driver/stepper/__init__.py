@@ -1,0 +1,1 @@
+"""ONVIF cameras, whose heads have stepper motors."""

@@ -1,0 +1,100 @@
+"""An ONVIF camera as a Gimbal. Its calls have a thread of their own, so the watchdog never waits on the network."""
+
+from __future__ import annotations
+
+import contextlib
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from wisecam_core import Angles, WiseCamError
+from wisecam_onvif.camera import OnvifCamera
+from wisecam_onvif.soap import Rejected, Unreachable
+from wisecam_ptz_driver.gimbal import Gimbal
+from wisecam_ptz_driver.stepper.pilot import Pilot
+from wisecam_ptz_driver.stepper.settings import StepperSettings
+from wisecam_sim.onvif.server import EmulatedCamera
+from wisecam_sim.rigs import STEPPER
+
+
+def emulate(settings: StepperSettings, clock: Callable[[], float]) -> tuple[EmulatedCamera, OnvifCamera]:
+    """An emulated camera, and the real client for it."""
+    password, rig = secrets.token_hex(8), replace(STEPPER, command_delay=settings.command_delay)
+    emulated = EmulatedCamera(rig, settings.user, password, settings.quirks, settings.home, clock)
+    return emulated, OnvifCamera(settings.model_copy(update={"host": emulated.host}), password)
+
+
+class StepperGimbal(Gimbal):
+    def __init__(
+        self,
+        settings: StepperSettings,
+        camera: OnvifCamera,
+        emulated: EmulatedCamera | None = None,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self.dead_reckoned = settings.dead_reckoned
+        self._camera, self._emulated = camera, emulated
+        self._pilot = Pilot(settings, camera, clock)
+        self._wake, self._closing = threading.Event(), False
+        self._fault: Exception | None = None
+        self._thread = threading.Thread(target=self._work, name="onvif", daemon=True)
+        self._thread.start()
+
+    @property
+    def dropped_goals(self) -> int:
+        return self._pilot.dropped_goals
+
+    def turn_to(self, goal: Angles, now: float) -> None:
+        self._pilot.turn_to(goal)
+        self._wake.set()
+
+    def stop(self, now: float) -> None:
+        self._pilot.stop()
+        self._wake.set()
+
+    def correct(self, offset: Angles, exposed_at: float) -> None:
+        self._pilot.correct(offset, exposed_at)
+
+    def poll(self, now: float) -> Angles:
+        if self._fault:
+            raise self._fault
+        return self._pilot.pose()
+
+    def true_pose(self, now: float) -> Angles | None:
+        return self._emulated.mechanics.true_pose() if self._emulated else None
+
+    def close(self) -> None:
+        self._closing = True
+        self._wake.set()
+        self._thread.join(timeout=4.0)
+        if self._emulated:
+            self._emulated.power_off()
+
+    def _work(self) -> None:
+        ever_connected = False
+        try:
+            while not self._closing:
+                self._wake.clear()
+                self._pilot.step()
+                ever_connected |= self._pilot.connected
+                self._wake.wait(0.005 if self._pilot.busy else 0.2)
+        except Exception as fault:
+            self._fault = fault
+        if ever_connected:  # even if it has not answered lately: it may still be turning
+            with contextlib.suppress(Unreachable, Rejected, WiseCamError):
+                self._camera.stop()
+
+
+def open_stepper(settings: StepperSettings) -> Gimbal:
+    if settings.moves == "unknown" and not settings.emulate:
+        raise WiseCamError(
+            "this camera is not calibrated. Run `wisecam calibrate stepper`, and use the file it writes."
+        )
+    if not settings.emulate:
+        return StepperGimbal(settings, OnvifCamera(settings))
+    if settings.moves == "unknown":
+        settings = settings.model_copy(update={"moves": "absolute", "reports_position": True})
+    emulated, camera = emulate(settings, time.monotonic)
+    return StepperGimbal(settings, camera, emulated)

@@ -1,0 +1,62 @@
+"""The stepper driver's parameters. `wisecam calibrate stepper` measures those that depend on the camera."""
+
+from __future__ import annotations
+
+from math import radians
+from typing import Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from wisecam_core import Angles
+from wisecam_core.settings import setting, suggestion
+from wisecam_onvif.login import Login
+from wisecam_ptz_driver.settings import DriverSettings
+from wisecam_sim.onvif.quirks import QUIRKS
+
+
+class StepperSettings(Login, DriverSettings):
+    emulate: bool = setting(False, "Drive an emulated camera on loopback, which turns the virtual camera")
+    quirks: list[str] = Field([], description="The emulated camera's quirks")
+    moves: Literal["unknown", "absolute", "relative", "fov", "continuous"] = setting(
+        "unknown", "The kind of move that the camera really performs: absolute, relative, fov or continuous"
+    )
+    pan_step_deg: float = setting(
+        -165.0, "Leftward turn for an x of 1: degrees, or degrees a second for continuous moves", -1000, 1000
+    )
+    tilt_step_deg: float = setting(75.0, "Upward turn for a y of 1, likewise", -1000, 1000)
+    reports_position: bool = setting(False, "Whether its reported position is true; if not, the picture is used")
+    pan_position_deg: float = setting(-165.0, "Leftward turn for a position x of 1, degrees", -1000, 1000)
+    tilt_position_deg: float = setting(75.0, "Upward turn for a position y of 1, degrees", -1000, 1000)
+    tilt_zero_deg: float = setting(0.0, "The tilt at a position y of 0, degrees", -180, 180)
+
+    @field_validator("quirks")
+    @classmethod
+    def _known_quirks(cls, quirks: list[str]) -> list[str]:
+        for quirk in set(quirks) - QUIRKS.keys():
+            raise ValueError(f"has the unknown quirk {quirk}{suggestion(quirk, list(QUIRKS))}")
+        return quirks
+
+    @model_validator(mode="after")
+    def _can_be_driven(self) -> Self:
+        if not (self.host or self.emulate):
+            raise ValueError("host is not set. `wisecam discover` lists the cameras on your network.")
+        for name in ("pan_step_deg", "tilt_step_deg", "pan_position_deg", "tilt_position_deg"):
+            if abs(getattr(self, name)) < 1:
+                raise ValueError(f"{name} must be at least 1 or at most -1")
+        return self
+
+    @property
+    def dead_reckoned(self) -> bool:
+        return self.moves != "absolute" and not self.reports_position
+
+    @property
+    def steps(self) -> Angles:
+        return radians(self.pan_step_deg), radians(self.tilt_step_deg)
+
+    def to_pose(self, x: float, y: float) -> Angles:
+        return radians(x * self.pan_position_deg), radians(y * self.tilt_position_deg + self.tilt_zero_deg)
+
+    def to_position(self, pose: Angles) -> tuple[float, float]:
+        x = pose[0] / radians(self.pan_position_deg)
+        y = (pose[1] - radians(self.tilt_zero_deg)) / radians(self.tilt_position_deg)
+        return min(max(x, -1.0), 1.0), min(max(y, -1.0), 1.0)

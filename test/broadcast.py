@@ -1,0 +1,53 @@
+"""A real RTSP server on loopback (mediamtx), fed with H.264."""
+
+import socket
+import subprocess
+import threading
+import time
+from contextlib import contextmanager
+
+import av
+import numpy as np
+
+PASSWORD = "s3cret!"
+
+
+class Broadcast:
+    def __init__(self, folder):
+        with socket.socket() as free:
+            free.bind(("127.0.0.1", 0))
+            self.port = free.getsockname()[1]
+        self.frames, self.config = 0, folder / "mediamtx.yml"
+        self.picture = lambda: np.full((240, 320, 3), self.frames % 250, np.uint8)
+        self.config.write_text(
+            f"rtspAddress: 127.0.0.1:{self.port}\nrtspTransports: [tcp]\n"
+            "rtmp: false\nhls: false\nwebrtc: false\nsrt: false\npaths: {all_others: {}}\n"
+            f"authInternalUsers: [{{user: admin, pass: '{PASSWORD}',\n"
+            "  permissions: [{action: publish}, {action: read}]}]\n"
+        )
+
+    @contextmanager
+    def running(self, fps=20):
+        server = subprocess.Popen(["mediamtx", self.config], stdout=subprocess.PIPE, cwd=self.config.parent)
+        assert any(b"listener opened" in line for line in server.stdout)
+        done = threading.Event()
+        (feeder := threading.Thread(target=self._feed, args=[done, fps])).start()
+        try:
+            yield
+        finally:
+            done.set()
+            feeder.join()
+            server.kill()
+            server.communicate()
+
+    def _feed(self, done, fps):
+        url, options = (
+            f"rtsp://admin:{PASSWORD}@127.0.0.1:{self.port}/sub",
+            {"preset": "ultrafast", "tune": "zerolatency", "g": "10"},
+        )
+        with av.open(url, "w", format="rtsp", options={"rtsp_transport": "tcp"}) as out:
+            video = out.add_stream("libx264", rate=fps, options=options)
+            video.height, video.width = self.picture().shape[:2]
+            while not done.wait(-time.monotonic() % (1 / fps)):
+                self.frames += 1
+                out.mux(video.encode(av.VideoFrame.from_ndarray(self.picture(), "bgr24")))

@@ -1,0 +1,152 @@
+"""Calibration, and then following with what it wrote, against every quirk. Time is simulated; SOAP is real."""
+
+import math
+
+import numpy as np
+import pytest
+
+from scenarios import walk
+from wisecam_bringup.cli import main
+from wisecam_bringup.graph import plan
+from wisecam_calibration.film import SimulatedFilm
+from wisecam_calibration.servo import ServoCalibration, unscaled
+from wisecam_calibration.stepper import StepperCalibration
+from wisecam_core import Lens, WiseCamError
+from wisecam_eval.drift import home_errors
+from wisecam_eval.stepper_loop import StepperLoop
+from wisecam_ptz_driver.servo import ServoGimbal, ServoSettings
+from wisecam_ptz_driver.stepper.gimbal import emulate
+from wisecam_sim.onvif import server
+from wisecam_sim.onvif.quirks import QUIRKS
+from wisecam_sim.pca9685 import Pca9685Chip, Servo, ServoBracket
+from wisecam_sim.scene import Scene
+
+LENS = Lens.from_view(400, 300, math.radians(80))
+SMALL = ["camera.width=400", "camera.height=300", "driver.timeout=0.3"]
+# Each camera: its quirks, and the kind of move that calibration should settle on.
+CAMERAS = {
+    "plain": ([], "absolute"),
+    "reversed": (["reversed_pan", "no_position"], "relative"),
+    "Tapo C260": (["runaway_relative", "lying_position"], "continuous"),
+    "Tapo C210": (["freezes"], "absolute"),
+    "Reolink": (["continuous_only", "ignores_speed"], "continuous"),
+    "Hikvision and Axis": (["stuck_move_status", "needs_zulu", "time_needs_login", "no_move_status"], "absolute"),
+    "Dahua": (["no_fov_moves", "no_position", "narrow_timeout", "no_get_services"], "relative"),
+    "Imou": (["fov_only", "no_position", "clock_skew"], "fov"),
+    "Foscam": (["no_relative", "status_hangs"], "continuous"),
+    "Uniview and INSTAR": (["fov_only", "ignores_fov_moves", "digest_only", "empty_xaddr"], "continuous"),
+    "no-name": (["continuous_only", "no_position", "ignores_timeout", "ignores_stop", "wrong_xaddr"], "continuous"),
+}
+HOPELESS = {"onvif_off": "ONVIF is switched on", "separate_account": "separate ONVIF account"}
+
+
+def calibrate(tmp_path, profile, *changes, options=()):
+    sets = [word for change in changes for word in ("--set", change)]
+    return main(["calibrate", profile, "--sim", "--out", str(tmp_path / "c.yaml"), *sets, *options])
+
+
+def calibrated(tmp_path, profile):
+    return {node.node: node.settings for node in plan(profile, config=tmp_path / "c.yaml")}
+
+
+def test_every_quirk_is_tried():
+    assert {quirk for quirks, _ in CAMERAS.values() for quirk in quirks} | HOPELESS.keys() == QUIRKS.keys()
+
+
+@pytest.mark.parametrize("name", CAMERAS)
+def test_calibrate_then_follow(tmp_path, monkeypatch, name):
+    quirks, moves = CAMERAS[name]
+    monkeypatch.setattr(server, "FROZEN_FOR", 12.0)  # each try in it costs a real time-out
+    assert calibrate(tmp_path, "stepper", *SMALL, f"driver.quirks=[{','.join(quirks)}]") == 0
+    found = calibrated(tmp_path, "stepper")
+    camera, driver = found["camera"], found["driver"]
+    assert driver.moves == moves
+    assert camera.hfov_deg == pytest.approx(80, rel=0.03)
+    assert camera.video_delay + driver.command_delay == pytest.approx(0.7, abs=0.1)
+    assert driver.home_tilt_deg == pytest.approx(-14, abs=2)
+    assert driver.speed_deg == pytest.approx(60, rel=0.2)
+
+    monkeypatch.setattr(server, "FREEZES_EVERY", 2.0)
+    monkeypatch.setattr(server, "FROZEN_FOR", 1.0)
+    route = walk((0, 7, -1), (9, 5.5, 7), (11, 5.5, 7), (24, 5.5, -6.5), (40, 5.5, -6.5))
+    film = SimulatedFilm(Scene(LENS, people=[route]), 0.5)
+    emulated, onvif = emulate(driver.model_copy(update={"command_delay": 0.2}), film.now)
+    film.true_pose = emulated.mechanics.true_pose
+    loop = StepperLoop(film, onvif, driver, found["tracker"], camera.lens(), camera.video_delay)
+    reports = loop.follow(27)
+    emulated.power_off()
+    assert np.mean([report.sighting is not None for report in reports]) > 0.85
+    assert math.degrees(film.true_pose()[0]) == pytest.approx(math.degrees(math.atan2(-6.5, 5.5)), abs=36)
+    assert loop.pilot.pose() == pytest.approx(film.true_pose(), abs=math.radians(3))
+
+
+@pytest.mark.parametrize("quirk", HOPELESS)
+def test_a_hopeless_camera_is_named(tmp_path, capsys, quirk):
+    assert calibrate(tmp_path, "stepper", *SMALL, f"driver.quirks=[{quirk}]") == 2
+    assert HOPELESS[quirk] in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_it_turns_at_most_half_a_view_and_only_moves_the_camera():
+    driver = plan("stepper", sim=True)[0].settings
+    film, poses = SimulatedFilm(Scene(LENS), 0.5), []
+    emulated, onvif = emulate(driver, film.now)
+    film.true_pose = lambda: poses.append(emulated.mechanics.true_pose()) or poses[-1]
+    onvif.connect()
+    StepperCalibration(onvif, film, print).run(driver)
+    emulated.power_off()
+    assert (np.abs(np.subtract(poses, driver.home)).max(axis=0) < np.divide(LENS.view, 2)).all()
+    assert poses[-1] == pytest.approx(driver.home, abs=math.radians(2))
+    assert not [
+        call for call in emulated.services.calls if not call.startswith("Get") and "Move" not in call and call != "Stop"
+    ]
+
+
+def test_it_overwrites_nothing_unasked(tmp_path, capsys):
+    (tmp_path / "c.yaml").write_text("mine")
+    assert calibrate(tmp_path, "servo", options=["--no-jog"]) == 2
+    assert "--force" in capsys.readouterr().err
+    assert (tmp_path / "c.yaml").read_text() == "mine"
+    assert calibrate(tmp_path, "servo", *SMALL[:2], options=["--no-jog", "--force"]) == 0
+    assert calibrated(tmp_path, "servo")["camera"].hfov_deg == pytest.approx(62, rel=0.03)
+
+
+def test_a_blank_picture_is_named():
+    class Dark(Scene):
+        def expose(self, time, gaze):
+            return super().expose(time, gaze)._replace(picture=np.zeros((300, 400, 3), np.uint8))
+
+    film, settings = SimulatedFilm(Dark(LENS), 0.1), ServoSettings()
+    with pytest.raises(WiseCamError, match="too little detail"):
+        ServoCalibration(ServoGimbal(unscaled(settings), Pca9685Chip()), film, print, None).run(settings)
+
+
+def test_servos_are_measured_and_jogged_to_their_limits():
+    """A bracket that pans the other way, at 8 µs a degree, and looks 15° down at the centre pulse."""
+    chip, film = Pca9685Chip(), SimulatedFilm(Scene(LENS), 0.1)
+    bracket = ServoBracket(chip, Servo(0, math.degrees(-8e-6)), Servo(1, math.degrees(10e-6), centre=1650e-6))
+    film.true_pose = lambda: bracket.true_pose(film.now())
+    answers = iter(
+        ["", *["10"] * 6, "99", "left", "", "", *["-10"] * 10, "", "10", "", "10", "", *["-10"] * 4, "", "5,0", ""]
+    )
+    said, given = [], ServoSettings()
+    measured, found = ServoCalibration(
+        ServoGimbal(unscaled(given), chip), film, said.append, lambda _: next(answers)
+    ).run(given)
+    assert (found["pan_inverted"], found["tilt_inverted"]) == (True, False)
+    assert (found["pan_us_per_deg"], found["tilt_us_per_deg"]) == pytest.approx((8, 10), rel=0.05)
+    limits = [found[f"{name}_deg"] for name in ("pan_max", "pan_min", "home_pan", "tilt_max", "tilt_min", "home_tilt")]
+    assert limits == pytest.approx([60, -40, -30, -5, -45, -40], abs=2)
+    assert measured.delay == pytest.approx(0.12, abs=0.1)
+    assert sum("Type a number" in line for line in said) == 2 and any("other limit" in line for line in said)
+
+    gimbal = ServoGimbal(ServoSettings.checked("driver", found), chip)
+    film.on_tick = lambda: gimbal.poll(film.now())
+    gimbal.turn_to((0.5, -0.3), film.now())
+    film.wait(2)
+    assert film.true_pose() == pytest.approx((0.5, -0.3), abs=math.radians(2))
+
+
+@pytest.mark.parametrize("kind", ["relative", "continuous"])
+def test_home_does_not_drift_without_position_reports(kind):
+    assert max(home_errors(60, kind)) < 2

@@ -1,0 +1,109 @@
+"""Frame sources. The RTSP tests need mediamtx on PATH, which .ci/run installs."""
+
+import logging
+import sys
+import time
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from broadcast import PASSWORD
+from wisecam_camera.live import Throttle
+from wisecam_camera.opening import open_camera, prepared
+from wisecam_camera.settings import CameraSettings
+from wisecam_core import Frame, Lens, WiseCamError
+from wisecam_sim.onvif.server import EmulatedCamera
+from wisecam_sim.rigs import STEPPER
+
+
+def next_frame(source, seconds=30):
+    deadline = time.monotonic() + seconds
+    while (frame := source.read()) is None:
+        assert time.monotonic() < deadline
+    return frame
+
+
+def test_rtsp_gives_the_newest_frame_and_reconnects(broadcast, caplog):
+    settings = CameraSettings(source="rtsp", url=f"rtsp://127.0.0.1:{broadcast.port}/sub", video_delay=0.5)
+    with caplog.at_level(logging.WARNING), closing(open_camera(settings, time.time)) as source:
+        assert source.read() is None
+        for _ in range(2):
+            with broadcast.running():
+                time.sleep(0.5)
+                source.read()
+                next_frame(source)
+                time.sleep(2)  # a queue would now be 40 frames behind
+                frame = next_frame(source)
+                assert frame.picture.mean() == pytest.approx(broadcast.frames % 250, abs=15)
+                assert time.time() - frame.stamp >= 0.5
+            time.sleep(1)
+    assert caplog.text.count("waiting for it") == 3
+    assert "s3cret" not in caplog.text
+
+
+def test_rtsp_takes_its_address_from_onvif(broadcast):
+    camera = EmulatedCamera(STEPPER, "admin", PASSWORD, ["wrong_xaddr"])
+    camera.services.rtsp_port = broadcast.port
+    with (
+        broadcast.running(),
+        closing(open_camera(CameraSettings(source="rtsp", host=camera.host), time.time)) as source,
+    ):
+        assert next_frame(source).picture.shape == (240, 320, 3)
+    camera.power_off()
+
+
+def test_rtsp_names_a_wrong_password_without_showing_it(broadcast, monkeypatch, capfd):
+    monkeypatch.setenv("WISECAM_PASSWORD", "hunter2")
+    settings = CameraSettings(source="rtsp", url=f"rtsp://admin:{{password}}@127.0.0.1:{broadcast.port}/sub")
+    with broadcast.running(), pytest.raises(WiseCamError, match="refuses the password") as caught:
+        next_frame(open_camera(settings, time.time))
+    assert "hunter2" not in str(caught.value) + "".join(capfd.readouterr())
+
+
+@pytest.fixture
+def rpicam(tmp_path, monkeypatch):
+    """Puts a script in the place of rpicam-vid."""
+
+    def install(script):
+        (program := tmp_path / "rpicam-vid").write_text(f"#!{sys.executable}\nimport sys, time\n{script}")
+        program.chmod(0o755)
+        return closing(open_camera(CameraSettings(source="rpicam", width=128, height=96), time.time))
+
+    monkeypatch.setenv("PATH", str(tmp_path))
+    return install
+
+
+def test_rpicam_frames_are_read_from_the_pipe_and_it_is_started_again(rpicam):
+    red = "bytes([81] * 128 * 96 + [90] * 64 * 48 + [240] * 64 * 48)"
+    with rpicam(f"assert 'yuv420' in sys.argv; sys.stdout.buffer.write({red} + b'half a frame')") as source:
+        for _ in range(2):
+            assert next_frame(source).picture[50, 50].tolist() == pytest.approx([0, 0, 255], abs=2)
+
+
+def test_missing_local_cameras_are_named(rpicam, tmp_path):
+    with pytest.raises(WiseCamError, match="rpicam-apps"):
+        next_frame(open_camera(CameraSettings(source="rpicam"), time.time))
+    with (
+        rpicam("sys.exit('ERROR: no cameras available')") as source,
+        pytest.raises(WiseCamError, match="no cameras available"),
+    ):
+        next_frame(source)
+    (tmp_path / "file").touch()
+    for device, message in (("none", "no camera at"), ("file", "not a V4L2 camera")):
+        with pytest.raises(WiseCamError, match=message):
+            next_frame(open_camera(CameraSettings(source="v4l2", device=str(tmp_path / device)), time.time))
+
+
+def test_an_upside_down_picture_is_turned_with_its_lens():
+    picture = np.zeros((48, 64, 3), np.uint8)
+    picture[10, 20] = 255
+    frame = prepared(Frame(picture, 0.0, Lens(64, 48, 50, 50, 20, 10)), CameraSettings(upside_down=True))
+    assert (frame.lens.cx, frame.lens.cy) == (43, 37)
+    assert frame.picture[37, 43, 0] == 255
+
+
+@pytest.mark.parametrize(("camera", "passed"), [(30, 100), (25, 100), (15, 100), (10, 100), (7, 70)])
+def test_frames_are_thinned_to_the_wanted_rate(camera, passed):
+    throttle, jitter = Throttle(10), np.random.default_rng(0).uniform(-0.008, 0.008, 10 * camera)
+    assert sum(map(throttle.passes, np.arange(10 * camera) / camera + jitter)) == pytest.approx(passed, abs=2)
