@@ -5,6 +5,7 @@ float64 age              # seconds from the exposure until this message
 float64[2] gaze          # at exposure, corrected from the picture
 float64[2] gaze_offset   # that gaze minus what joint_states said
 float64[2] view          # horizontal and vertical field of view
+uint32 home_misses       # counts the times that a head without position reports did not find home where it should be
 uint32 target            # counts up with each new target; 0 while there is none
 bool wants_detections    # there is no target, or it was missed three times in a row
 uint32[2] picture_size   # width and height, after scaling down and undistorting

@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 import pytest
 
@@ -14,12 +15,13 @@ from wisecam_calibration.stepper import StepperCalibration
 from wisecam_core import Lens, WiseCamError
 from wisecam_eval.drift import home_errors
 from wisecam_eval.stepper_loop import StepperLoop
-from wisecam_ptz_driver.servo import ServoGimbal, ServoSettings
+from wisecam_ptz_driver.servo import ServoGimbal, ServoSettings, emulate_servos
 from wisecam_ptz_driver.stepper.gimbal import emulate
 from wisecam_sim.onvif import server
 from wisecam_sim.onvif.quirks import QUIRKS
 from wisecam_sim.pca9685 import Pca9685Chip, Servo, ServoBracket
 from wisecam_sim.scene import Scene
+from wisecam_tracker.follower import TrackerSettings
 
 LENS = Lens.from_view(400, 300, math.radians(80))
 SMALL = ["camera.width=400", "camera.height=300", "driver.timeout=0.3"]
@@ -150,3 +152,24 @@ def test_servos_are_measured_and_jogged_to_their_limits():
 @pytest.mark.parametrize("kind", ["relative", "continuous"])
 def test_home_does_not_drift_without_position_reports(kind):
     assert max(home_errors(60, kind)) < 2
+
+
+def test_a_head_that_starts_facing_elsewhere_finds_home(tmp_path):
+    driver = plan("stepper", sim=True, changes=["driver.moves=relative"])[0].settings
+    film = SimulatedFilm(scene := Scene(LENS, people=0), 0.5)
+    cv2.imwrite(str(tmp_path / "home.png"), scene.expose(0, driver.home).picture)
+    emulated, onvif = emulate(driver, film.now)
+    emulated.mechanics.relative(0.55, 0.0)
+    film.true_pose = emulated.mechanics.true_pose
+    film.wait(4)
+    StepperLoop(film, onvif, driver, TrackerSettings(home_view=str(tmp_path / "home.png")), LENS, 0.5).follow(25)
+    emulated.power_off()
+    assert film.true_pose() == pytest.approx(driver.home, abs=math.radians(2))
+
+
+def test_measuring_servos_keeps_to_the_given_travel():
+    given = ServoSettings(pan_min_deg=-10, pan_max_deg=10, tilt_min_deg=-10, tilt_max_deg=10)
+    (chip, bracket), film, poses = emulate_servos(given), SimulatedFilm(Scene(LENS), 0.1), []
+    film.true_pose = lambda: poses.append(bracket.true_pose(film.now())) or poses[-1]
+    ServoCalibration(ServoGimbal(unscaled(given), chip), film, print, None).run(given)
+    assert np.degrees(np.abs(poses).max()) < 10.7

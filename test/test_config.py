@@ -53,6 +53,7 @@ def test_the_command_line_outranks_the_file_which_outranks_the_profile(tmp_path)
         ("driver: {watchdog: 0.1}", "driver.watchdog"),
         ("camera: {fps: 5}\ncamera: {seed: 1}", "camera is given twice"),
         ("camera:\n\tfps: 5", "not valid YAML"),
+        ("", "is empty"),
         ("- fps", "should hold `name: value` lines"),
         ("wisecam: {format: 2}", "reads only format: 1"),
     ],
@@ -64,7 +65,7 @@ def test_faults_are_named(tmp_path, text, message):
 
 def test_a_video_gets_a_camera_that_stays_inside_it(tmp_path):
     write_video(tmp_path / "v.mp4", yard(), 0.2)
-    found = settings(tmp_path, "", "servo", video=str(tmp_path / "v.mp4"))
+    found = settings(tmp_path, "camera:", "servo", video=str(tmp_path / "v.mp4"))
     assert found["driver"].emulate
     assert math.isclose(found["driver"].pan_max_deg + found["camera"].hfov_deg / 2, 35)
 

@@ -151,3 +151,11 @@ def test_missing_hardware_is_explained():
 def test_travel_beyond_the_pulse_range_is_refused():
     with pytest.raises(WiseCamError, match="pan_max_deg needs a pulse of 2388"):
         ServoSettings.checked("driver", {"pan_max_deg": 80})
+
+
+def test_another_programs_leftovers_are_not_taken_for_a_pose():
+    chip = Pca9685Chip()
+    servo_bench(chip)
+    chip.write_i2c_block_data(0x40, 0x06, [0] * 8)
+    servo_bench(chip)
+    assert (chip.pulse(0), chip.pulse(1)) == pytest.approx((1500e-6, 1500e-6), abs=3e-6)

@@ -40,6 +40,7 @@ def test_walk_files_as_people_save_them(tmp_path, text):
     [
         ("0,1,2,3\n", "header line with the columns"),
         (PLAIN + "6,a,n/a,1\n", "line 5: x is 'n/a'"),
+        (PLAIN + "#N/A,a,6,1\n", "line 5: t is '#N/A'"),
         (PLAIN + "6,a,6,5,1\n", "line 5: 5 values under 4 headings"),
         (PLAIN + "5,a,9,9\n", "line 5: track a is in two places"),
         (PLAIN.replace("x", "x (px)"), "unit of x is 'px'"),

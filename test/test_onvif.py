@@ -210,3 +210,46 @@ def test_discovery_lists_each_camera_once_by_where_it_answered_from():
 def test_no_packet_breaks_discovery(place, junk):
     found = parse_match(MATCH[:place] + junk + MATCH[place + 2 :], "127.0.0.1")
     assert found is None or (found.host.startswith("127.0.0.1:") and (found.name + found.hardware).isprintable())
+
+
+def test_a_stop_goes_out_at_once_when_a_pulses_reply_is_lost(bench, monkeypatch):
+    head = bench(quirks=["ignores_timeout"], **CONTINUOUS)
+    head.emulated.drops_next_reply = True
+    monkeypatch.delattr(type(head.emulated.services), "GetProfiles")  # so that connecting again fails
+    assert head.run(6, (2.0, 0.0))[0] < math.radians(3)
+
+
+def test_an_impossible_position_is_ignored(bench):
+    head = bench(moves="relative", reports_position=True)
+    head.emulated.mechanics.position = lambda: (57.0, 12.0)
+    head.run(6, head.settings.home)
+    assert (head.calls["RelativeMove"], head.pilot.pose()) == (0, (0, 0))
+
+
+def test_a_camera_that_answers_slowly_gets_no_pulse_that_must_overshoot(bench, monkeypatch):
+    head, send = Bench(**CONTINUOUS), OnvifCamera._call
+    monkeypatch.setattr(OnvifCamera, "_call", lambda *a, **k: (send(*a, **k), setattr(head, "now", head.now + 0.4))[0])
+    head.run(0.1)
+    assert head.run(3, (math.radians(5), 0.0)) == pytest.approx((0, 0), abs=CLOSE)
+    assert head.run(3, (math.radians(18), 0.0)) == pytest.approx(head.pilot.pose(), abs=CLOSE)
+    head.emulated.power_off()
+
+
+def test_moves_that_the_camera_rejects_end_the_run(bench):
+    with pytest.raises(WiseCamError, match=r"rejects its orders .*SpaceNotSupported"):
+        bench(moves="absolute", quirks=["continuous_only"]).run(15)
+
+
+def test_a_camera_that_is_still_starting_is_excused_but_a_changed_password_is_not(bench, monkeypatch):
+    head = bench(moves="absolute", reports_position=True)
+    head.emulated.power_off()
+    head.run(3)
+    head.emulated.power_on()
+    with monkeypatch.context() as starting:
+        starting.setattr(head.emulated.services, "GetProfiles", lambda request: "", raising=False)
+        head.run(3)
+    head.run(3)
+    assert head.pilot.connected
+    head.emulated._password = "another"
+    with pytest.raises(WiseCamError, match="refuses the password"):
+        head.run(15)

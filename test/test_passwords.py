@@ -22,7 +22,8 @@ def own_environment(monkeypatch):
     st.sampled_from(["rtsp://me:{}@cam:554/a", "rtsp://cam/a?user=me&pwd={}&b=1"]),
 )
 def test_a_password_survives_the_trip_out_of_a_url_and_back(password, form):
-    url = form.format(quote(password, safe=""))
+    password = password if "@cam" in form else quote(password, safe="@!")
+    url = form.format(quote(password, safe="") if "@cam" in form else password)
     assert take_password_out(url) == (form.format("{password}"), password)
     assert put_password_in(form.format("{password}"), password) == url
 
@@ -48,6 +49,14 @@ def test_passwords_as_people_type_them_are_hidden(text):
 )
 def test_other_text_is_left_alone(text):
     assert take_password_out(text) == (text, None)
+
+
+@pytest.mark.parametrize(
+    ("form", "password"),
+    [("rtsp://cam:554/user=me@x.org&password={}&channel=1", "p@s!s"), ("rtsp://me:{}@cam:554/a", "100%abc")],
+)
+def test_awkward_passwords_come_out_whole(form, password):
+    assert take_password_out(form.format(password)) == (form.format("{password}"), password)
 
 
 def test_a_config_files_passwords_reach_nodes_only_through_the_environment(tmp_path):

@@ -11,6 +11,7 @@ import pytest
 from broadcast import PASSWORD
 from wisecam_camera.live import Throttle
 from wisecam_camera.opening import open_camera, prepared
+from wisecam_camera.rtsp import Backlog
 from wisecam_camera.settings import CameraSettings
 from wisecam_core import Frame, Lens, WiseCamError
 from wisecam_sim.onvif.server import EmulatedCamera
@@ -107,3 +108,9 @@ def test_an_upside_down_picture_is_turned_with_its_lens():
 def test_frames_are_thinned_to_the_wanted_rate(camera, passed):
     throttle, jitter = Throttle(10), np.random.default_rng(0).uniform(-0.008, 0.008, 10 * camera)
     assert sum(map(throttle.passes, np.arange(10 * camera) / camera + jitter)) == pytest.approx(passed, abs=2)
+
+
+def test_frames_that_come_in_a_rush_after_a_stall_keep_their_age():
+    backlog, sent = Backlog(), np.arange(0, 5, 0.1)
+    arrived = 100 + np.where((sent > 2) & (sent < 3.5), 3.5, sent)
+    assert list(map(backlog.lateness, sent, arrived)) == pytest.approx(arrived - 100 - sent, abs=0.04)

@@ -27,6 +27,7 @@ from wisecam_camera.virtual import open_scene
 from wisecam_core import WiseCamError
 from wisecam_core.files import check_writable, write_whole
 from wisecam_onvif.camera import OnvifCamera
+from wisecam_onvif.login import Login
 from wisecam_onvif.soap import Rejected, Unreachable
 from wisecam_ptz_driver.pca9685 import open_bus
 from wisecam_ptz_driver.servo import ServoGimbal, ServoSettings, emulate_servos
@@ -57,10 +58,14 @@ def calibrate(plans: list[NodePlan], out: Path, force: bool, ask: Callable[[str]
     sections["driver"] |= found
     sections["camera"] |= lens | {"video_delay": max(lens["video_delay"], 0.0)}
     sections["tracker"].pop("home_view", None)
+    sections["camera"].pop("names_outages", None)
+    for name in Login.model_fields if is_stepper else ():  # one place to change when the camera's address does
+        if getattr(camera, name) == getattr(driver, name):
+            sections["camera"].pop(name, None)
     for values in sections.values():
         values |= {name: str(Path(values[name]).expanduser().absolute()) for name in FILES & values.keys()}
     for node, values in sections.items():
-        settings[node].checked(node, values)
+        settings[node].checked(node, settings[node].model_dump() | values)
     if is_stepper and not found["reports_position"]:
         write_whole(home_view, cv2.imencode(".png", picture)[1].tobytes())
         sections["tracker"]["home_view"] = home_view.name

@@ -102,7 +102,8 @@ def _add_calibrate(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
 def _calibrate(given: argparse.Namespace) -> None:
     from wisecam_bringup.calibrate import calibrate
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the head is stopped on the way out
+    for number in (signal.SIGTERM, signal.SIGHUP):  # so that the head is stopped on the way out
+        signal.signal(number, signal.default_int_handler)
     try:
         plans = plan(given.profile, given.sim, config=given.config, changes=given.set)
         calibrate(plans, given.out, given.force, None if given.no_jog else input)

@@ -47,11 +47,13 @@ def read_config(path: Path) -> Sections:
         if path.stat().st_size > _LARGEST:
             raise WiseCamError(f"{path} is larger than 1 MB, so it is not a config file")
         with path.open("rb") as file:
-            tree = yaml.load(file, _Loader) or {}
+            tree = yaml.load(file, _Loader)
     except OSError as error:
         raise WiseCamError(f"cannot read {path}: {error.strerror}") from None
     except yaml.YAMLError as error:
         raise WiseCamError(f"{path} is not valid YAML: {error}") from None
+    if tree is None:
+        raise WiseCamError(f"{path} is empty")
     sections: Sections = {}
     for node, body in _mapping(tree, path, "the file").items():
         values = _mapping(body, path, node)

@@ -88,6 +88,8 @@ def plan(
         for giver, taker in ((driver, camera), (camera, driver)):
             if name in giver:
                 taker.setdefault(name, giver[name])
+    if camera.get("source") == "topic":  # its stamps should be those of exposure already
+        camera["video_delay"] = chosen["camera"].get("video_delay", 0)
     if video:
         camera |= {"source": "video", "video": video}
     elif sim and camera.get("source") != "video":
@@ -109,6 +111,8 @@ def plan(
         values["tracker"].pop("home_view", None)
     if camera.get("source") == "video":
         _fit_to_video(values, chosen)
+    if profile == "stepper" and camera.get("host") == driver.get("host"):
+        camera["names_outages"] = False
     plans = [NodePlan(name, PROGRAMS[name].settings.checked(node, values[node])) for name, node in _nodes(profile)]
     _check_together({node.node: node.settings for node in plans})
     return plans

@@ -7,6 +7,7 @@ import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 
 from wisecam_camera.opening import prepared
 from wisecam_camera.settings import CameraSettings
@@ -46,14 +47,14 @@ class Film(ABC):
 
 class RealFilm(Film):
     def __init__(self, source: FrameSource, settings: CameraSettings) -> None:
-        """The source must stamp with `time.time`, and have a video_delay of 0."""
+        """The source must stamp with `time.time`, and have a video_delay of 0. Moves are timed on a steady clock."""
         super().__init__()
         self._source, self._settings, self._closing = source, settings, False
         self._fault: Exception | None = None
         threading.Thread(target=self._record, daemon=True).start()
 
     def now(self) -> float:
-        return time.time()
+        return time.monotonic()
 
     def close(self) -> None:
         self._closing = True
@@ -68,7 +69,8 @@ class RealFilm(Film):
         try:
             while not self._closing:
                 if frame := self._source.read():
-                    self.frames.append(prepared(frame, self._settings))
+                    stamp = frame.stamp - time.time() + time.monotonic()
+                    self.frames.append(replace(prepared(frame, self._settings), stamp=stamp))
         except Exception as fault:
             self._fault = fault
 

@@ -14,6 +14,7 @@ from wisecam_ptz_driver.servo import ServoSettings
 
 _CENTRE, _SHORTEST, _LONGEST = 1500.0, 500.0, 2500.0  # µs
 _PLAIN_US_PER_DEG = 11.1
+_LEAST_ROOM = 60.0  # µs to each side
 _LARGEST_JOG = 10.0  # degrees
 _STOPS = (
     (0, "left", "as far left as it may ever turn", "pan_max_deg"),
@@ -40,10 +41,18 @@ class ServoCalibration:
     ) -> None:
         """The gimbal has `unscaled` settings. With nobody to `ask`, the given travel is kept where it is safe."""
         self._gimbal, self._film, self._say, self._ask = gimbal, film, say, ask
-        self._pulses = [_CENTRE, _CENTRE]
+        self._pulses, self._allowed = [_CENTRE, _CENTRE], [(_SHORTEST, _LONGEST)] * 2
         film.on_tick = lambda: gimbal.poll(film.now())
 
     def run(self, given: ServoSettings) -> tuple[Measured, dict[str, Any]]:
+        # Measuring keeps to the given travel; only a person who watches may jog beyond it.
+        travel = zip(map(given.axis, AXES), (given.pan_range, given.tilt_range), strict=True)
+        ends = [sorted(1e6 * axis.pulse(angle) for angle in angles) for axis, angles in travel]
+        self._allowed = [(low, high) for low, high in ends]
+        self._pulses = [min(max(_CENTRE, low), high) for low, high in ends]
+        room = min(min(pulse - low, high - pulse) for pulse, (low, high) in zip(self._pulses, ends, strict=True))
+        if room < _LEAST_ROOM:
+            raise WiseCamError("the travel leaves too little room to measure in; widen it around the servos' centres")
         self._nudge(0, 0.0)
         self._film.wait(1.5)
         if self._ask:
@@ -51,7 +60,7 @@ class ServoCalibration:
         first_view(self._film)
         self._say("Measuring")
         try:
-            measured = probe(self._film, self._nudge, tiny=20.0, largest=300.0)
+            measured = probe(self._film, self._nudge, tiny=20.0, largest=min(300.0, room))
         except DoesNotWork as error:
             raise WiseCamError(f"{error}. Check that servo's supply and channel.") from None
         scales = [1 / degrees(scale) for scale in measured.scales]  # µs a degree, with their signs
@@ -66,7 +75,7 @@ class ServoCalibration:
         return measured, found | {"command_delay": min(given.command_delay, measured.delay)}
 
     def _nudge(self, axis: int, microseconds: float) -> None:
-        self._pulses[axis] = min(max(self._pulses[axis] + microseconds, _SHORTEST), _LONGEST)
+        self._pulses[axis] = min(max(self._pulses[axis] + microseconds, self._allowed[axis][0]), self._allowed[axis][1])
         pan, tilt = (radians((pulse - _CENTRE) / _PLAIN_US_PER_DEG) for pulse in self._pulses)
         self._gimbal.turn_to((pan, tilt), self._film.now())
 
@@ -80,6 +89,7 @@ class ServoCalibration:
 
     def _jog(self, scales: list[float], zeros: list[float]) -> dict[str, float]:
         assert self._ask is not None
+        self._allowed = [(_SHORTEST, _LONGEST)] * 2
         angles: dict[str, float] = {}
         for axis, way, where, name in _STOPS:
             self._say(f"Jog the camera {where}. Stop short of where the bracket binds or the servo hums.")

@@ -14,8 +14,8 @@ from wisecam_core import Frame
 from wisecam_core.arrays import Picture
 from wisecam_core.back_off import BackOff
 
-# Each frame comes as a function, so that only those that are used are converted.
-Pictures = Generator[Callable[[], Picture], None, None]
+# Each frame comes as a function, so that only those that are used are converted; and with its lateness in seconds.
+Pictures = Generator[tuple[Callable[[], Picture], float], None, None]
 _log = logging.getLogger(__name__)
 
 
@@ -32,7 +32,7 @@ class LiveSource:
         self._newest: tuple[Callable[[], Picture], float] | None = None
         self._arrived, self._closing = threading.Condition(), threading.Event()
         self._fault: Exception | None = None
-        self._throttle = Throttle(settings.fps)
+        self._throttle, self._stamp = Throttle(settings.fps), -math.inf
         self._thread = threading.Thread(target=self._receive, name="receive", daemon=True)
         self._thread.start()
 
@@ -56,12 +56,12 @@ class LiveSource:
         while not self._closing.wait(max(back_off.next_try - time.monotonic(), 0.0)):
             try:
                 with closing(self._stream(has_worked)) as pictures:
-                    for picture in pictures:
+                    for picture, late in pictures:
                         if self._closing.is_set():
                             return
                         has_worked, named = True, False
                         back_off.succeeded()
-                        self._offer(picture)
+                        self._offer(picture, late)
                 raise Interrupted("the video ended")
             except Interrupted as error:
                 if str(error) and not named:
@@ -72,11 +72,14 @@ class LiveSource:
                 self._fault = fault
                 return
 
-    def _offer(self, picture: Callable[[], Picture]) -> None:
+    def _offer(self, picture: Callable[[], Picture], late: float) -> None:
         with self._arrived:
             # A frame that still waits is replaced by any newer one.
             if self._throttle.passes(time.monotonic()) or self._newest:
-                self._newest = picture, self._clock()
+                stamp = self._clock() - late
+                # Only a clock that was set back may make stamps go back.
+                self._stamp = self._stamp + 0.001 if -1 < stamp - self._stamp <= 0 else stamp
+                self._newest = picture, self._stamp
                 self._arrived.notify()
 
 

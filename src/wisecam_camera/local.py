@@ -33,7 +33,7 @@ def v4l2_pictures(settings: CameraSettings, has_worked: bool) -> Pictures:
         capture.set(cv2.CAP_PROP_FRAME_HEIGHT, settings.height)
         capture.set(cv2.CAP_PROP_FPS, settings.fps)
         while (picture := capture.read()[1]) is not None:
-            yield partial(np.asarray, picture)
+            yield partial(np.asarray, picture), 0.0
         raise Interrupted(f"{device} has stopped sending")
     finally:
         capture.release()
@@ -52,7 +52,7 @@ def rpicam_pictures(settings: CameraSettings, has_worked: bool) -> Pictures:
             try:
                 while (frame := _read(process, width * height * 3 // 2)) is not None:
                     has_worked = True
-                    yield partial(cv2.cvtColor, frame.reshape(-1, width), cv2.COLOR_YUV2BGR_I420)
+                    yield partial(cv2.cvtColor, frame.reshape(-1, width), cv2.COLOR_YUV2BGR_I420), 0.0
             finally:
                 process.kill()
         remarks.seek(0)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import os
+import time
 from functools import partial
 from urllib.parse import quote, urlsplit
 
@@ -17,6 +19,24 @@ from wisecam_onvif.soap import Rejected, Unreachable
 
 # The short probe saves a second at each connection.
 _OPTIONS = {"rtsp_transport": "tcp", "probesize": "32", "analyzeduration": "0"}
+_LONGEST_BACKLOG = 3.0  # s; connecting afresh is then the quicker way to the present
+
+
+class Backlog:
+    """By the stream's own clock, how much later than usual a frame is: after a stall, old frames come in a rush."""
+
+    def __init__(self) -> None:
+        self._usual, self._sent = math.inf, -math.inf
+
+    def lateness(self, sent: float | None, arrived: float) -> float:
+        if sent is None:
+            return 0.0
+        if not 0 < sent - self._sent < 5:  # its clock jumped
+            self._usual = math.inf
+        else:  # cheap cameras' clocks run slow
+            self._usual += 0.02 * (sent - self._sent)
+        self._usual, self._sent = min(self._usual, arrived - sent), sent
+        return arrived - sent - self._usual
 
 
 class RtspStream:
@@ -25,6 +45,7 @@ class RtspStream:
         self._onvif = None if settings.url else OnvifCamera(settings)
 
     def __call__(self, has_worked: bool) -> Pictures:
+        backlog = Backlog()
         url, timeout = self._url(), self._settings.timeout
         place = urlsplit(url).netloc.rpartition("@")[2]
         # FFmpeg's errors and its log name the whole URL, so only the cause is passed on.
@@ -41,7 +62,9 @@ class RtspStream:
                     except av.InvalidDataError:  # damage on the way; the next key frame mends it
                         continue
                     for frame in frames:
-                        yield partial(frame.to_ndarray, format="bgr24")
+                        if (late := backlog.lateness(frame.time, time.monotonic())) > _LONGEST_BACKLOG:
+                            raise Interrupted(f"the video from {place} has fallen {late:.0f} s behind")
+                        yield partial(frame.to_ndarray, format="bgr24"), late
         except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
             message = f"the video at {place} refuses the password. Set {PASSWORD_VARIABLE} or camera.password_file."
             raise (Interrupted if has_worked else WiseCamError)(message) from None
@@ -54,8 +77,9 @@ class RtspStream:
             try:
                 self._onvif.connect()
                 return self._onvif.stream_url(settings.rtsp_port)
-            except Unreachable:
-                raise Interrupted from None  # the driver names it
+            except Unreachable as error:
+                message = f"the camera at {self._onvif.host} does not answer ({error})"
+                raise Interrupted(message * settings.names_outages) from None
             except Rejected as error:
                 raise Interrupted(f"the camera at {self._onvif.host} names no video ({error})") from None
         url, password = settings.url, os.environ.get(STREAM_PASSWORD_VARIABLE) or settings.password()

@@ -27,6 +27,7 @@ class CameraSettings(Login):
     upside_down: bool = setting(False, "The picture arrives upside down, and is to be turned upright")
     url: str = setting("", "rtsp: the stream's URL; without it, the ONVIF camera at `host` is asked")
     rtsp_port: int = setting(0, "rtsp: the port to use in place of the one that ONVIF names; 0 keeps that", 0, 65535)
+    names_outages: bool = setting(True, "rtsp: report a silent ONVIF camera; off where its driver does that")
     topic: str = setting("/camera/image_raw", "topic: another node's images; compressed if it ends in /compressed")
     video: str = setting("", "video: the recording to turn inside")
     video_hfov_deg: float = setting(70.0, "video: the recording's own horizontal field of view, degrees", 10, 150)

@@ -41,6 +41,8 @@ def take_in(frame: Frame, distortion: tuple[float, ...] = (), model: str = "plum
 def _undistortion(lens: Lens, distortion: tuple[float, ...], model: str) -> tuple[Array, Array]:
     if model not in _MODELS:
         raise WiseCamError(f"camera_info's distortion model {model!r} is none of {', '.join(_MODELS)}")
+    if len(distortion) not in ((4,) if model == _FISHEYE else (4, 5, 8, 12, 14)):
+        raise WiseCamError(f"camera_info has {len(distortion)} distortion coefficients, which {model} cannot have")
     library = cv2.fisheye if model == _FISHEYE else cv2
     size = lens.width, lens.height
     return library.initUndistortRectifyMap(

@@ -107,7 +107,9 @@ class MotionDetector:
     def _walks(self, trail: _Trail) -> bool:
         """Rain does not last, a clock stays put, and leaves come back."""
         blob, travel = trail.blob, float(np.hypot(*trail.travel))
-        if trail.hits < 3 or trail.seen - trail.began < _SURE_AFTER or travel < 0.6 * trail.path:
+        # Streaks of rain can line up by chance for a few frames, but only into something small.
+        hits_needed = 3 if min(blob.box[2:]) >= 20 else 4 if trail.began_in_calm else 6
+        if trail.hits < hits_needed or trail.seen - trail.began < _SURE_AFTER or travel < 0.6 * trail.path:
             return False
         calm = trail.began_in_calm or self._is_calm(blob)
         # Someone who walks toward the camera hardly shifts, but they are upright, and new to the place.

@@ -76,5 +76,5 @@ class StepperLoop:
         if self.pilot.dropped_goals != self._dropped:
             self._dropped = self.pilot.dropped_goals
             self._supervisor.goal_dropped()
-        if goal := self._supervisor.decide(report.observation, report.target).angles:
+        if goal := self._supervisor.decide(report.observation, report.target, report.home_misses).angles:
             self.pilot.turn_to(goal)

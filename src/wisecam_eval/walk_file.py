@@ -32,7 +32,7 @@ def read_walks(path: Path) -> list[Array]:
     header = next(reader)
     for row in reader:
         where = f"{path}, line {start + reader.line_num}"
-        if row == header or not any(cell.strip() for cell in row) or row[0].startswith("#"):
+        if row == header or not any(cell.strip() for cell in row) or row[0].startswith("# "):
             continue
         if any(cell.strip() for cell in row[len(header) :]) or len(row) <= max(index for index, _ in columns.values()):
             raise WiseCamError(f"{where}: {len(row)} values under {len(header)} headings")

@@ -15,7 +15,8 @@ from wisecam_onvif.soap import NAMESPACES, Refused, Rejected, Soap, Unreachable
 USUAL_PORTS = (80, 2020, 8000, 888, 8080, 8899)
 MOVE_TIMEOUT = 2  # s after which a camera that keeps to the standard ends a continuous move by itself
 _ADEQUATE_WIDTH = 600
-_REFUSALS_AFTER_A_REBOOT = 3  # a camera that is still starting may refuse the right password
+_ORDERS = ("GetStatus", "AbsoluteMove", "RelativeMove", "ContinuousMove", "Stop")
+_EXCUSES = 3  # few, because cameras lock an account after several refused logins
 _SPACES = "http://www.onvif.org/ver10/tptz/PanTiltSpaces/"
 _SPACE_OF = {
     "absolute": "PositionGenericSpace",
@@ -34,11 +35,28 @@ class OnvifCamera:
         self._soap = Soap(self._user, self._password, login.timeout)
         self._urls: dict[str, str] = {}
         self._profile: Any = None
-        self._refusals, self._takes_timeout = 0, True
+        self._excuses, self._takes_timeout = 0, True
 
     def connect(self) -> None:
+        """A camera that has been away may still be starting, so for a while its faults count as silence."""
+        try:
+            self._connect()
+        except Unreachable:
+            self._excuses = _EXCUSES
+            raise
+        except (WiseCamError, AttributeError, TypeError) as error:
+            fault = (
+                error
+                if isinstance(error, WiseCamError)
+                else WiseCamError(f"the camera at {self.host} sends empty answers")
+            )
+            self._excuses -= 1
+            raise fault if self._excuses < 0 else Unreachable("still starting") from None
+        self._excuses = _EXCUSES
+
+    def _connect(self) -> None:
         self._find_port()
-        self._urls = {"device": self._url("/onvif/device_service")}
+        self._urls["device"] = self._url("/onvif/device_service")
         # The addresses that cameras give for their services are often wrong in all but the path.
         self._urls |= {service: self._url(address) for service, address in self._services().items()}
         if not {"media", "ptz"} <= self._urls.keys():
@@ -64,8 +82,12 @@ class OnvifCamera:
         return [kind for kind, space in _SPACE_OF.items() if _SPACES + space in claims or kind == "continuous"]
 
     def position(self) -> tuple[float, float] | None:
-        position = self._ptz("GetStatus").Position
-        return None if position is None or position.PanTilt is None else (position.PanTilt.x, position.PanTilt.y)
+        """None if it tells none, or one that cannot be."""
+        try:
+            told = self._ptz("GetStatus").Position.PanTilt
+            return (told.x, told.y) if abs(told.x) <= 1.05 and abs(told.y) <= 1.05 else None
+        except (AttributeError, TypeError):
+            return None
 
     def move(self, kind: str, x: float, y: float) -> None:
         vector = {"PanTilt": {"x": round(x, 6), "y": round(y, 6), "space": _SPACES + _SPACE_OF[kind]}}
@@ -86,10 +108,12 @@ class OnvifCamera:
 
     def stop(self) -> None:
         """Both ways, since some cameras ignore one."""
-        with contextlib.suppress(Rejected):
-            self.move("continuous", 0.0, 0.0)
-        with contextlib.suppress(Rejected):
-            self._ptz("Stop", PanTilt=True, Zoom=False)
+        try:
+            with contextlib.suppress(Rejected):
+                self.move("continuous", 0.0, 0.0)
+        finally:
+            with contextlib.suppress(Rejected):
+                self._ptz("Stop", PanTilt=True, Zoom=False)
 
     def _find_port(self) -> None:
         reason = "no ONVIF service"
@@ -103,12 +127,14 @@ class OnvifCamera:
         raise Unreachable(reason)
 
     def _services(self) -> dict[str, str]:
-        try:
-            listed = {one.Namespace: one.XAddr for one in self._call("device", "GetServices", IncludeCapability=False)}
-            return {service: listed[name] for service, name in NAMESPACES.items() if name in listed}
-        except Rejected:
-            told = self._call("device", "GetCapabilities", Category=["All"])
-            return {service: one.XAddr for service, one in (("media", told.Media), ("ptz", told.PTZ)) if one}
+        with contextlib.suppress(Rejected):
+            listed = {
+                one.Namespace: one.XAddr for one in self._call("device", "GetServices", IncludeCapability=False) or []
+            }
+            if NAMESPACES["ptz"] in listed:
+                return {service: listed[name] for service, name in NAMESPACES.items() if name in listed}
+        told = self._call("device", "GetCapabilities", Category=["All"])
+        return {service: one.XAddr for service, one in (("media", told.Media), ("ptz", told.PTZ)) if one}
 
     def _url(self, address: str) -> str:
         return f"http://{self.host}:{self.port}{urlsplit(address).path}"
@@ -122,13 +148,10 @@ class OnvifCamera:
             try:
                 if again:
                     self._soap.set_clock(self._urls["device"])
-                answer = self._soap.call(service, self._urls[service], operation, **arguments)
+                return self._soap.call(service, self._urls[service], operation, **arguments)
             except Refused:
                 continue
-            self._refusals = 0
-            return answer
-        self._refusals += 1
-        if self._profile is not None and self._refusals < _REFUSALS_AFTER_A_REBOOT:
+        if operation in _ORDERS:  # connecting again will tell whether that is for good
             raise Unreachable("login refused")
         raise WiseCamError(
             f"the camera at {self.host} refuses the {'password' if self._password else 'empty password'} of "

@@ -32,7 +32,7 @@ class PolicyNode(Stage[PolicySettings]):
         supervisor = self._supervisor_for(to_rig(self._head, pair(points.view)), self._head)
         supervisor.controller.economy = self.settings.economy
         observation = to_observation(points)
-        command = supervisor.decide(observation, points.target)
+        command = supervisor.decide(observation, points.target, points.home_misses)
         self._send(from_command(observation.time, command, supervisor.state))
 
     def _supervisor_for(self, rig: Rig, head: HeadState) -> Supervisor:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from enum import StrEnum
 
@@ -12,8 +13,10 @@ from wisecam_policy.pace import Pace
 
 PATIENCE = 1.0  # s without a sighting that are still the controller's business
 _LOOK = 1.5  # s of steady picture at each stop of a search, for the detector
+_LONGEST_LEG = 60.0  # s; a longer wait means that the clock was set back
 _NEAR_EDGE = 0.55  # of the half-view: whoever vanished nearer the middle is hidden, and turning will not help
 _CLOSE_ENOUGH = math.radians(1.0)
+_log = logging.getLogger(__name__)
 
 
 class State(StrEnum):
@@ -30,15 +33,21 @@ class Supervisor:
         self._pace: Pace | None = None
         self._goal: Angles | None = None
         self._stops: list[Angles] = []
+        self._tour: list[Angles] = []  # where to look for home
+        self._home_misses, self._tour_waits_until = 0, -math.inf
         self._settled_at = -math.inf
 
     def goal_dropped(self) -> None:
         """The driver stopped the head or started afresh, so the last goal is no longer in force."""
-        self._goal = None
+        self._goal, self._tour = None, []  # on a tour, it means that home was found and the pose corrected
         self.controller.reset()
 
-    def decide(self, observation: Observation, target: int) -> Command:
-        """`target` is the tracker's number for the person, which changes when it takes up another."""
+    def decide(self, observation: Observation, target: int, home_misses: int = 0) -> Command:
+        """`target` is the tracker's number for the person; `home_misses` grows when it does not recognise home."""
+        if home_misses > self._home_misses:
+            _log.warning("the view at home is not the known one; looking around for that")
+            self._tour = self._all_around(observation)
+        self._home_misses = home_misses
         if self._pace and observation.time < self._pace.time:  # the clock was set back
             self._pace, self._settled_at, self.state = None, -math.inf, State.WAITING
         if observation.target is not None:
@@ -56,6 +65,12 @@ class Supervisor:
             if self._stops or unseen_for < self._home_after or observation.time < self._settled_at:
                 return HOLD
             self.state = State.WAITING
+        if 0 < self._tour_waits_until - observation.time < _LONGEST_LEG:
+            return HOLD
+        if self._tour:
+            command = self._send(self._tour.pop(0), observation)
+            self._tour_waits_until = self._settled_at + _LOOK
+            return command
         far_from_home = math.dist(self._goal or observation.gaze, self.home) > _CLOSE_ENOUGH
         return self._send(self.home if far_from_home else None, observation)
 
@@ -77,6 +92,12 @@ class Supervisor:
         farther = last[0] + min(max(rate * (PATIENCE + _LOOK + 1), -0.8 * view[0]), 0.8 * view[0]), last[1]
         stops = [rig.clamp(last), rig.clamp(farther)]
         return stops if math.dist(*stops) > view[0] / 4 else stops[:1]
+
+    def _all_around(self, observation: Observation) -> list[Angles]:
+        rig = self.controller.rig
+        step = 0.6 * (observation.view or (rig.hfov,))[0]
+        turns = [way * count * step for way in (1, -1) for count in range(1, math.ceil(math.pi / step) + 1)]
+        return list(dict.fromkeys(rig.clamp((self.home[0] + turn, self.home[1])) for turn in turns))
 
     def _send(self, goal: Angles | None, observation: Observation) -> Command:
         if goal is None:

@@ -58,10 +58,10 @@ class Pca9685:
         self._bus.write_byte_data(self._address, _MODE2, _PUSH_PULL)
 
     def pulse(self, channel: int) -> float | None:
-        """The pulse that a channel is sending, in seconds."""
+        """The pulse that a channel is sending, in seconds; None if that is none that a servo follows."""
         low, high = (self._bus.read_byte_data(self._address, _CHANNEL_0 + 4 * channel + byte) for byte in (2, 3))
         counts = high << 8 | low
-        return None if counts & _FULL_OFF else counts * self._count
+        return counts * self._count if 400e-6 <= counts * self._count <= 2600e-6 else None
 
     def send(self, channel: int, pulse: float | None) -> None:
         """None releases the servo. One block write, so that the chip never sends half of a change."""

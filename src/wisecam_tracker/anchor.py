@@ -26,11 +26,13 @@ def read_view(path: str) -> Picture:
 
 
 class Anchor:
-    """Without a saved view it keeps the first one, so the pose at least cannot drift from that."""
+    """Besides the saved view it keeps a recent one, which carries on when the light has changed."""
 
     def __init__(self, saved: Picture | None, home: Angles) -> None:
-        self._views: list[tuple[Landmarks, Angles]] = [] if saved is None else [(landmarks(shrink(saved, _SIDE)), home)]
-        self._tried_at = -math.inf
+        self._home, self._tried_at = home, -math.inf
+        self._saved = None if saved is None else (landmarks(shrink(saved, _SIDE)), home)
+        self._recent: tuple[Landmarks, Angles] | None = None
+        self.misses = 0  # times that home was not where the head believed it to be
 
     def turned(self) -> None:
         self._tried_at = -math.inf
@@ -41,17 +43,15 @@ class Anchor:
             return None
         self._tried_at, picture = frame.stamp, shrink(frame.picture, _SIDE)
         lens, seen = frame.lens.resized(*picture.shape[1::-1]), landmarks(picture)
-        if not self._views:
-            self._views = [(seen, believed)] if matches(seen, seen) else []
-            return None
-        for view, gaze in self._views:
-            if not (pair := matches(view, seen)):
-                continue
-            turn, miss = fit_turn(pair, lens)
-            if miss < 2.0:
-                found = gaze_after(gaze, turn, lens)
-                # A second, recent view carries on through dusk, when the saved one stops matching.
-                if math.dist(found, self._views[0][1]) < _CLOSE:
-                    self._views[1:] = [(seen, found)]
+        for view, gaze in filter(None, (self._saved, self._recent)):
+            if (pair := matches(view, seen)) and (fit := fit_turn(pair, lens))[1] < 2.0:
+                found = gaze_after(gaze, fit[0], lens)
+                if math.dist(found, self._home) < _CLOSE:
+                    self._recent = seen, found
+                elif math.dist(found, believed) > _CLOSE and self._saved and view is self._saved[0]:
+                    self._recent = None  # it was taken under the wrong belief
                 return found
+        if math.dist(believed, self._home) < _CLOSE and matches(seen, seen):
+            self.misses += bool(self._saved or self._recent)
+            self._recent = seen, believed
         return None

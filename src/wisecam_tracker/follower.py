@@ -50,6 +50,7 @@ class Report:
     target: int  # counts up with each new target; 0 while there is none
     sighting: Sighting | None
     wants_detections: bool
+    home_misses: int
 
 
 @dataclass
@@ -102,6 +103,7 @@ class Follower:
             gaze_offset=(gaze[0] - reported[0], gaze[1] - reported[1]),
             target=target.number if target else 0,
             sighting=sighting,
+            home_misses=self._gaze.anchor.misses if self._gaze.anchor else 0,
             wants_detections=not target or self._needs_help(target) or self._bores(target, frame.stamp),
         )
 

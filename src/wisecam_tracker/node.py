@@ -34,6 +34,7 @@ class TrackerNode(Stage[TrackerSettings]):
             gaze=seen.gaze,
             gaze_offset=report.gaze_offset,
             view=frame.lens.view,
+            home_misses=report.home_misses,
             target=report.target,
             wants_detections=report.wants_detections,
             picture_size=(frame.lens.width, frame.lens.height),

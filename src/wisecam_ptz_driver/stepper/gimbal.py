@@ -73,16 +73,14 @@ class StepperGimbal(Gimbal):
             self._emulated.power_off()
 
     def _work(self) -> None:
-        ever_connected = False
         try:
             while not self._closing:
                 self._wake.clear()
                 self._pilot.step()
-                ever_connected |= self._pilot.connected
                 self._wake.wait(0.005 if self._pilot.busy else 0.2)
         except Exception as fault:
             self._fault = fault
-        if ever_connected:  # even if it has not answered lately: it may still be turning
+        if self._pilot.ever_connected:  # even if it has not answered lately: it may still be turning
             with contextlib.suppress(Unreachable, Rejected, WiseCamError):
                 self._camera.stop()
 

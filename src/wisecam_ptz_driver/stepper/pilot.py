@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import logging
 import math
 import threading
@@ -10,7 +11,7 @@ from typing import Protocol
 
 import numpy as np
 
-from wisecam_core import Angles
+from wisecam_core import Angles, WiseCamError
 from wisecam_core.back_off import BackOff
 from wisecam_onvif.soap import Rejected, Unreachable
 from wisecam_ptz_driver.stepper.settings import StepperSettings
@@ -21,6 +22,7 @@ _SETTLES = 0.4  # s after the model's move ends
 _CHECK_EVERY = 2.0  # s between looks at whether the camera is there, and where it points
 _RENEW_EVERY = 1.0  # s, for a continuous move that would otherwise time out
 _TRIES_FOR_HOME = 3
+_REJECTIONS = 4  # with no move accepted in between
 _log = logging.getLogger(__name__)
 
 
@@ -46,7 +48,8 @@ class Pilot:
         self._pulse_ends, self._velocity, self._renewed_at = np.zeros(2), np.zeros(2), 0.0
         self._rests_from = self._checked_at = -math.inf
         self._tries_for_home = 0
-        self.connected = False
+        self._rejections, self._round_trip = 0, 0.0
+        self.connected = self.ever_connected = False
         self.dropped_goals = 0
 
     @property
@@ -87,12 +90,19 @@ class Pilot:
             # A relative move starts from wherever the last has got to, so it must wait for that to end.
             elif self._owed.any() and (self._settings.moves == "absolute" or self._clock() >= self._rests_from):
                 self._move()
+                self._rejections = 0
             elif self._clock() > max(self._rests_from + _SETTLES, self._checked_at + _CHECK_EVERY):
                 self._check()
         except (Unreachable, Rejected) as error:
+            self._rejections += isinstance(error, Rejected) and self.connected
+            if self._rejections >= _REJECTIONS:
+                raise WiseCamError(f"the camera rejects its orders ({error}). Run `wisecam calibrate` again.") from None
             self._lose_contact(error)
 
     def _connect(self) -> None:
+        if self.ever_connected:  # it may be turning, and a stop may get through where a whole connection does not
+            with contextlib.suppress(Unreachable):
+                self._camera.stop()
         self._camera.connect()
         self._stop()
         self._check()
@@ -100,7 +110,7 @@ class Pilot:
             _log.warning("the camera answers again")
         self._back_off.succeeded()
         with self._lock:
-            self.connected, self.dropped_goals = True, self.dropped_goals + 1
+            self.connected, self.ever_connected, self.dropped_goals = True, True, self.dropped_goals + 1
             self._forget_goal()
             if self._settings.moves == "absolute" and not self._settings.reports_position:
                 # Nothing else can tell where it is.
@@ -112,6 +122,8 @@ class Pilot:
             _log.warning("the camera at %s does not answer (%s); waiting for it", self._camera.host, error)
         self._back_off.failed(self._clock())
         with self._lock:
+            if self._velocity.any():
+                self._back_off.next_try = -math.inf
             self.connected, self._velocity = False, np.zeros(2)
 
     def _forget_goal(self) -> None:
@@ -124,14 +136,13 @@ class Pilot:
             if self._rests_from > now:
                 self._rests_from = now + self._settings.command_delay + self._belief.speed / self._belief.acceleration
         self._camera.stop()
+        self._round_trip = self._round_trip or (self._clock() - now) / 2
 
     def _check(self) -> None:
         self._checked_at = self._clock()
         if self._settings.reports_position and (position := self._camera.position()):
-            pose = self._settings.to_pose(*position)
             with self._lock:
-                if math.isfinite(sum(pose)):
-                    self._place(pose)
+                self._place(self._settings.to_pose(*position))
 
     def _place(self, pose: Angles) -> None:
         now = self._clock()
@@ -158,7 +169,10 @@ class Pilot:
                 return
             turn = np.subtract(goal, pose)
             if settings.moves != "absolute":
-                turn *= owed & (np.abs(turn) > _DEAD_BAND)
+                # A pulse cannot end before the camera has answered its start.
+                shortest = np.abs(settings.steps) * self._round_trip * (settings.moves == "continuous")
+                turn *= owed & (np.abs(turn) > np.maximum(_DEAD_BAND, shortest / 2))
+                turn = np.sign(turn) * np.maximum(np.abs(turn), shortest)
                 if not turn.any():
                     return
                 if settings.moves != "continuous":  # a move is at most 1; the rest follows
@@ -193,3 +207,4 @@ class Pilot:
     def _send_velocity(self, velocity: np.ndarray) -> None:
         self._velocity, self._renewed_at = velocity, self._clock()
         self._camera.move("continuous", *(velocity + 0.0).tolist())
+        self._round_trip += 0.3 * (self._clock() - self._renewed_at - self._round_trip)
