@@ -36,8 +36,8 @@ def paper_reward(latest: Array, change: Array, turn: Array, view: Array) -> Arra
 class PaperTakes(RandomTakes):
     """The paper's actor is not told its rig, so it meets only the paper's three, at 10 frames a second."""
 
-    def __init__(self, rng: Random, room_share: float = 0.2) -> None:
-        super().__init__(rng, room_share, walks=2000)
+    def __init__(self, rng: Random) -> None:
+        super().__init__(rng, walks=2000)
 
     def __call__(self) -> Take:
         return dataclasses.replace(super().__call__(), frame_period=0.1)

@@ -24,8 +24,7 @@ class Recipe:
     discount: float = 0.998  # a longer move pays off only seconds later; at 0.99 moves come out a fifth too short
     trace_decay: float = 0.965  # GAE's λ
     clip: float = 0.2
-    room_share: float = 0.2  # of the walks, in a small room right under the camera
-    hardship_scale: float = 0.0  # where more cost than this lies ahead, advantages count in proportion to it
+    grace: float = 0.0  # s out of sight that cost no more than bad framing does
     entropy_bonus: float = 0.0
     surprise_scale: float = 0.0  # advantages beyond this count ever less, so rare disasters cannot drown the rest
 
@@ -82,13 +81,11 @@ class Trainer:
         advantage = advantages(steps["reward"], values, steps["lost"], steps["ended"], self.recipe)
         batch = {name: torch.cat([sample[name] for sample in samples]) for name in samples[0]}
         batch |= {"advantage": advantage[steps["kept"]], "return": (advantage + steps["value"])[steps["kept"]]}
-        if self.recipe.hardship_scale:
-            batch["advantage"] /= 1 + steps["value"][steps["kept"]].abs() / self.recipe.hardship_scale
         figures = {
             "reward": steps["reward"].mean(),
             "framed": steps["framed"].float().mean(),
             "joules_per_min": 60 * steps["joules"].sum() / steps["seconds"].sum(),
-            "explained_variance": 1 - advantage[steps["kept"]].var() / batch["return"].var(),
+            "explained_variance": 1 - batch["advantage"].var() / batch["return"].var(),
             "kept": steps["kept"].float().mean(),
         }
         return batch, {name: float(figure) for name, figure in figures.items()}

@@ -6,7 +6,6 @@ import dataclasses
 import io
 import json
 import pickle
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,38 +20,29 @@ from wisecam_policy.training.agent import Agent
 from wisecam_policy.training.env import TrackingEnv, WalkerEnv
 from wisecam_policy.training.export import export
 from wisecam_policy.training.networks import WiseCamAgent
-from wisecam_policy.training.paper import PaperAgent, PaperEnv, PaperTakes
+from wisecam_policy.training.paper import PaperAgent, PaperEnv
 from wisecam_policy.training.ppo import Recipe, Trainer
-from wisecam_policy.training.takes import RandomTakes
 from wisecam_policy.training.warm_start import imitate
 
 
 class Kind(NamedTuple):
     agent: type[Agent]
     env: type[WalkerEnv]
-    takes: type[RandomTakes]
     stages: tuple[Recipe, ...]
 
 
 _LEARN = Recipe(steps=100_000_000, critic_lead=1_000_000, surprise_scale=1.0)
-# Once few walkers are lost, a longer horizon and fewer hard rooms let the small savings be heard.
+# Once it no longer loses people, the fear of that only keeps its moves short.
 _POLISH = dataclasses.replace(
-    _LEARN,
-    begins=_LEARN.steps,
-    steps=140_000_000,
-    learning_rate=4e-4,
-    discount=0.999,
-    trace_decay=0.985,
-    room_share=0.08,
-    surprise_scale=0.7,
+    _LEARN, begins=_LEARN.steps, steps=134_000_000, learning_rate=5e-4, discount=0.999, trace_decay=0.955, grace=0.55
 )
 # The paper's discount and one-step advantage. Its learning rate of 0.1 is too high for Adam.
 _PAPER = Recipe(
     2_500_000, cameras=256, rollout=64, learning_rate=0.01, discount=0.95, trace_decay=0.0, entropy_bonus=0.02
 )
 KINDS = {
-    "wisecam": Kind(WiseCamAgent, TrackingEnv, RandomTakes, (_LEARN, _POLISH)),
-    "paper": Kind(PaperAgent, PaperEnv, PaperTakes, (_PAPER,)),
+    "wisecam": Kind(WiseCamAgent, TrackingEnv, (_LEARN, _POLISH)),
+    "paper": Kind(PaperAgent, PaperEnv, (_PAPER,)),
 }
 _UPDATES_BETWEEN_CHECKPOINTS = 20
 _CURVES = {
@@ -102,7 +92,8 @@ def train(kind: str, folder: Path, steps: int | None = None, seed: int = 1, resu
 
 def _begin(kind: Kind, recipe: Recipe, run: dict[str, Any]) -> Trainer:
     torch.manual_seed(run["seed"])
-    agent, env = kind.agent(), kind.env(recipe.cameras, partial(kind.takes, room_share=recipe.room_share))
+    agent, env = kind.agent(), kind.env(recipe.cameras)
+    env.grace = recipe.grace
     if "agent" not in run and isinstance(agent, WiseCamAgent) and isinstance(env, TrackingEnv):
         imitate(agent, env, run["seed"], steps=min(recipe.critic_lead, recipe.steps))
     # Each stage and each resumption meets new walkers.

@@ -19,8 +19,8 @@ _HURRIED = 2.3  # the fastest that a walk is played
 class RandomTakes:
     """Draws from every rig that the actor is meant to serve, the common ones more often."""
 
-    def __init__(self, rng: Random, room_share: float = 0.2, walks: int = 6000) -> None:
-        self._rng, self._room_share = rng, room_share
+    def __init__(self, rng: Random, walks: int = 6000) -> None:
+        self._rng = rng
         half_width = np.exp(rng.triangular(math.log(1.8), math.log(8.0), math.log(28.0), walks))
         self._floors = half_width[:, None] * np.column_stack([rng.uniform(0.25, 1.0, walks), np.ones(walks)])
         self._rooms = rooms = walks // 5  # the first are small rooms that nobody leaves
@@ -33,7 +33,7 @@ class RandomTakes:
 
     def __call__(self) -> Take:
         uniform, chance = self._rng.uniform, self._rng.random
-        in_room = chance() < self._room_share
+        in_room = chance() < 0.2
         overhead = in_room or chance() < 0.1
         rig = self.rig(overhead, in_room)
         index = self._rng.integers(self._rooms) if in_room else self._rng.integers(self._rooms, len(self._walks))
