@@ -1,12 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # Python sources are used in place; these need a new build.
-BUILT := pyproject.toml constraints.txt CMakeLists.txt package.xml $(wildcard cmake/* msg/* config/* launch/*.py)
+BUILT := pyproject.toml constraints.txt CMakeLists.txt package.xml $(wildcard cmake/* msg/* srv/* rviz/* urdf/* config/* launch/*.py)
 
 .PHONY: demo test lint
 
 demo: .venv/installed
-	$(BIN)/wisecam run sim --duration 30
+	$(BIN)/wisecam run sim --duration 30 --set viewer.page=true
 
 test: .venv/installed-dev
 	$(BIN)/pytest

@@ -7,6 +7,8 @@ camera:
   ros__parameters:
     source: sim
     hfov_deg: 50.0
+    people: 2
+    seed: 3
 
 driver:
   ros__parameters:

@@ -9,6 +9,14 @@ uint32 home_misses       # counts the times that a head without position reports
 uint32 target            # counts up with each new target; 0 while there is none
 bool wants_detections    # there is no target, or it was missed three times in a row
 uint32[2] picture_size   # width and height, after scaling down and undistorting
+
+# What the tracker consumed besides the frame, so that a replay can repeat it.
+float64[2] reported_gaze
+builtin_interfaces/Time[] offered      # the stamps of the detections that came since the frame before
+builtin_interfaces/Time selected_at    # a select_target call: the stamp of its frame, or else zero
+float64[4] selected_box
+bool dead_reckoned
+
 bool seen                # false leaves all below at zero
 float64[2] centroid
 float64[2] boundary      # the virtual boundary point: on each axis, the contour's extreme farthest from the centre

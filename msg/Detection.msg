@@ -1,6 +1,6 @@
 # One object, in pixels of the picture whose size the enclosing Detections gives.
 float64[4] box        # left, top, width, height
 float64[2] velocity   # pixels a second, right and down, without the camera's own turning
-float32[] contour     # x, y, x, y, ...
+float64[] contour     # x, y, x, y, ...
 bool moving           # false only for one that the user's model recognised
 float64 score         # 0 to 1: how much like one whole person

@@ -8,6 +8,7 @@ float64 acceleration     # rad/s^2
 float64 command_delay    # s
 float64 move_power       # W for each turning axis
 float64 start_energy     # J for each start
+bool responding          # the device answers
 bool dead_reckoned       # its pose is only the sum of its moves; it corrects that by critical_points' gaze_offset
 builtin_interfaces/Time halted   # when the driver last dropped its goal: at its start, by its watchdog, or after an outage
 

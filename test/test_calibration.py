@@ -21,7 +21,7 @@ from wisecam_sim.onvif import server
 from wisecam_sim.onvif.quirks import QUIRKS
 from wisecam_sim.pca9685 import Pca9685Chip, Servo, ServoBracket
 from wisecam_sim.scene import Scene
-from wisecam_tracker.follower import TrackerSettings
+from wisecam_tracker.settings import TrackerSettings
 
 LENS = Lens.from_view(400, 300, math.radians(80))
 SMALL = ["camera.width=400", "camera.height=300", "driver.timeout=0.3"]

@@ -11,7 +11,8 @@ from wisecam_detector.detector import Detector, DetectorSettings
 from wisecam_eval.pixel_runs import in_room, in_yard
 from wisecam_sim.sensor import ROUGH, Conditions
 from wisecam_tracker import Sighting
-from wisecam_tracker.follower import Follower, TrackerSettings, critical_points
+from wisecam_tracker.follower import Follower, critical_points
+from wisecam_tracker.settings import TrackerSettings
 
 
 def reports(scene, seconds, gaze=lambda time: HOME, reported=None, each_frame=None, **settings):
@@ -81,3 +82,18 @@ def test_the_whole_loop_follows_a_walker_under_the_camera(camera):
 def test_an_empty_yard_in_bad_weather_causes_no_move():
     outcome = in_yard("wisecam", "wisecam", 0, ROUGH, seed=2, seconds=40)
     assert (outcome.boxes, outcome.moves) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("zones", "person"),
+    [
+        ({"ignore_zones_deg": [[5, 90, -90, 0]]}, 1),
+        ({"start_zones_deg": [5, 90, -90, 0]}, 0),
+        ({"start_zones_deg": [170, 200, -90, 0]}, None),
+    ],
+)
+@pytest.mark.parametrize("pan", [0.0, 0.15])
+def test_zones_stay_put_wherever_the_camera_points(zones, person, pan):
+    scene = yard(walk((0, 7, 1.5), (3, 7, 3.5)), walk((0, 7, 0), (3, 7, -2)))
+    *_, (report, people) = reports(scene, 2.5, lambda time: (pan, HOME[1]), **zones)
+    assert report.sighting is None if person is None else overlap(report.sighting.box, people[person]) > 0.3

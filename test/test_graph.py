@@ -19,8 +19,8 @@ from ros_helpers import PROGRAMS, WISECAM, call, collect, start_node, wait_until
 from scenarios import walk, write_video, yard
 from wisecam_bringup.graph import plan
 from wisecam_core.geometry import overlap
+from wisecam_core.messages import to_seconds
 from wisecam_ros import topics
-from wisecam_ros.conversions import to_seconds
 
 
 def test_separate_processes_follow_the_walker_through_the_servo_driver(start, listener):
@@ -45,7 +45,7 @@ def test_separate_processes_follow_the_walker_through_the_servo_driver(start, li
         process.send_signal(signal.SIGINT)
     assert [(process.communicate(timeout=20)[1].count("Traceback"), process.returncode) for process in processes] == [
         (0, 0)
-    ] * 5
+    ] * len(processes)
 
 
 def test_parameters_are_described_and_guarded(start, listener):

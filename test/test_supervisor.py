@@ -1,6 +1,6 @@
 import pytest
 
-from wisecam_core import Observation
+from wisecam_core import HOLD, Command, Controls, Observation
 from wisecam_policy import make_controller
 from wisecam_policy.supervisor import Supervisor
 from wisecam_sim.rigs import SERVO
@@ -31,3 +31,29 @@ def test_a_loss_turns_to_the_last_centroid_looks_farther_and_goes_home():
 
 def test_someone_hidden_in_the_middle_of_the_picture_costs_no_search():
     assert goals_of(lambda time: (0.05 * time, -0.1) if time <= 2 else None) == []
+
+
+def obeyed(controls_at, person=lambda time: None, seconds=15):
+    supervisor, gaze, orders = Supervisor(make_controller("target", SERVO), HOME, home_after=8), HOME, []
+    for frame in range(10 * seconds):
+        target = person(frame / 10)
+        command = supervisor.obey(Observation(frame / 10, gaze, target and target * 2), 1, 0, controls_at(frame / 10))
+        gaze = command.angles or gaze
+        orders += [(frame / 10, command)] * (command != HOLD)
+    return orders
+
+
+def test_a_pause_stops_the_head_and_every_automatic_move_even_going_home():
+    orders = obeyed(lambda time: Controls(paused=time >= 1), lambda time: (0.2 * time + 0.1, 0.0) if time < 3 else None)
+    assert orders[-1] == (1.0, Command(stop=True))
+
+
+def test_a_nudge_works_while_paused_and_is_left_alone_for_a_while_otherwise():
+    for paused in (True, False):
+        orders = obeyed(lambda time, paused=paused: Controls(paused=paused, nudge=(0.3 * (time == 1), 0.0)))
+        assert len(orders) == 2 and (1.0, Command((0.3, -0.1))) in orders
+    assert orders[-1] == (9.0, Command(HOME))
+
+
+def test_calling_the_head_home_lets_the_person_go():
+    assert obeyed(lambda time: Controls(go_home=time == 2), lambda time: (0.1 * time, 0.0))[-1] == (2.0, Command(HOME))

@@ -58,12 +58,20 @@ def calibrate(plans: list[NodePlan], out: Path, force: bool, ask: Callable[[str]
     sections["driver"] |= found
     sections["camera"] |= lens | {"video_delay": max(lens["video_delay"], 0.0)}
     sections["tracker"].pop("home_view", None)
-    sections["camera"].pop("names_outages", None)
+    for node, derived in (
+        ("camera", "names_outages"),
+        ("camera", "awaits_recorder"),
+        ("viewer", "clips"),
+        ("recorder", "graph"),
+    ):
+        sections.get(node, {}).pop(derived, None)
     for name in Login.model_fields if is_stepper else ():  # one place to change when the camera's address does
         if getattr(camera, name) == getattr(driver, name):
             sections["camera"].pop(name, None)
     for values in sections.values():
-        values |= {name: str(Path(values[name]).expanduser().absolute()) for name in FILES & values.keys()}
+        values |= {
+            name: str(Path(values[name]).expanduser().absolute()) for name in FILES & values.keys() if values[name]
+        }
     for node, values in sections.items():
         settings[node].checked(node, settings[node].model_dump() | values)
     if is_stepper and not found["reports_position"]:

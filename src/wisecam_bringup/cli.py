@@ -23,7 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         restart_without_passwords()
     parser = argparse.ArgumentParser(prog="wisecam", description="Keeps one moving person in a pan-tilt camera's view.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for add in (_add_run, _add_discover, _add_calibrate, _add_eval, _add_train):
+    for add in (_add_run, _add_replay, _add_discover, _add_calibrate, _add_eval, _add_train):
         add(commands.add_parser)
     given = parser.parse_args(arguments)
     try:
@@ -36,9 +36,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _add_settings(parser: argparse.ArgumentParser) -> None:
+def _add_settings(parser: argparse.ArgumentParser, with_sim: bool = True) -> None:
     add = parser.add_argument
-    add("--sim", action="store_true", help="run the real driver against an emulated device and the virtual camera")
+    if with_sim:
+        add("--sim", action="store_true", help="run the real driver against an emulated device and the virtual camera")
     add("--config", type=Path, metavar="FILE", help="a YAML file of parameters that replace the profile's")
     add("--set", action="append", default=[], metavar="NODE.NAME=VALUE", help="one parameter; repeatable")
 
@@ -51,6 +52,7 @@ def _add_run(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     _add_settings(parser)
     add("--video", default="", metavar="FILE", help="turn a virtual camera inside this recording")
     add("--duration", type=_positive(float), metavar="S", help="stop after this many seconds")
+    add("--record", metavar="DIR", help="record a bag; if DIR exists, a new dated bag inside it")
     add("--summary", type=Path, metavar="FILE", help="write the closing summary as JSON")
     add("--track", type=Path, metavar="FILE", help="write the target's box for each frame, in MOT format")
     add("--namespace", type=_namespace, default="", help="a namespace for all nodes and topics")
@@ -58,13 +60,39 @@ def _add_run(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
 
 
 def _run(given: argparse.Namespace) -> None:
-    plans = plan(given.profile, given.sim, given.video, given.config, given.set)
+    plans = plan(
+        given.profile,
+        given.sim,
+        given.video,
+        given.config,
+        given.set + [f"recorder.bag={given.record}"] * bool(given.record),
+    )
     _keep_apart([given.config, given.video and Path(given.video)], [given.summary, given.track])
     if given.network:
         os.environ[NETWORK_VARIABLE] = "1"
     from wisecam_bringup.run import run
 
     run(plans, given.namespace, given.duration, given.summary, given.track)
+
+
+def _add_replay(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
+    parser = add_parser("replay", help="run a bag through today's detector, tracker and policy, with no motor")
+    parser.set_defaults(command=_replay)
+    add = parser.add_argument
+    add("bag", type=Path)
+    _add_settings(parser, with_sim=False)
+    add("--rate", type=_positive(float), default=math.inf, help="multiple of real time (as fast as it goes)")
+    add("--export", type=Path, metavar="FILE", help="write an annotated MP4")
+    add("--commands", type=Path, metavar="FILE", help="write every decision as CSV")
+
+
+def _replay(given: argparse.Namespace) -> None:
+    from wisecam_bringup.replay import replay
+
+    _keep_apart(
+        [given.config, given.bag, *given.bag.glob("*.mcap"), *given.bag.glob("*.db3")], [given.export, given.commands]
+    )
+    replay(given.bag, given.config, given.set, given.rate, given.export, given.commands)
 
 
 def _add_discover(add_parser: Callable[..., argparse.ArgumentParser]) -> None:

@@ -12,7 +12,7 @@ from wisecam_core import WiseCamError
 
 FORMAT = 1
 EVERY_NODE = "**"
-FILES = {"home_view", "model", "password_file", "video"}  # counted from the config file's own folder
+FILES = {"bag", "clips", "home_view", "model", "password_file", "video"}  # counted from the config file's own folder
 _LARGEST = 1 << 20  # bytes
 
 Sections = dict[str, dict[str, Any]]
@@ -37,7 +37,7 @@ for _kind in ("int", "float", "timestamp"):
 def parse_value(text: str) -> Any:
     """A value from the command line: a list in brackets, or else the text, which the settings convert."""
     if text.startswith("[") and text.endswith("]"):
-        return [item.strip() for item in text[1:-1].split(",") if item.strip()]
+        return [word for item in text.split(",") if (word := item.strip("[] "))]
     return text
 
 

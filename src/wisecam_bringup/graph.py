@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import json
 import math
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ament_index_python import get_package_share_path
-
+from wisecam_bags.settings import PlayerSettings, RecorderSettings
 from wisecam_bringup.config_file import EVERY_NODE, Sections, parse_value, read_config
 from wisecam_bringup.passwords import move_passwords_to_environment
 from wisecam_camera.settings import CameraSettings
@@ -25,8 +23,13 @@ from wisecam_policy.settings import PolicySettings
 from wisecam_ptz_driver.servo import ServoSettings
 from wisecam_ptz_driver.settings import DriverSettings
 from wisecam_ptz_driver.stepper.settings import StepperSettings
+from wisecam_ros.share import share_folder
 from wisecam_sim.video_view import fitting_lens
-from wisecam_tracker.follower import TrackerSettings
+from wisecam_tracker.settings import TrackerSettings
+from wisecam_viz.settings import ViewerSettings
+
+if TYPE_CHECKING:
+    from wisecam_bags.recording import Recording
 
 
 class Program(NamedTuple):
@@ -43,8 +46,12 @@ PROGRAMS = {
     "detector": Program("detector", DetectorSettings, "wisecam_detector.node:DetectorNode"),
     "tracker": Program("tracker", TrackerSettings, "wisecam_tracker.node:TrackerNode"),
     "policy": Program("policy", PolicySettings, "wisecam_policy.node:PolicyNode"),
+    "viewer": Program("viewer", ViewerSettings, "wisecam_viz.node:ViewerNode"),
+    "recorder": Program("recorder", RecorderSettings, "wisecam_bags.node:RecorderNode"),
+    "player": Program("player", PlayerSettings, "wisecam_bags.node:PlayerNode"),
 }
-_AFTER_THE_DRIVER = ("detector", "tracker", "policy", "camera")
+_AFTER_THE_DRIVER = ("detector", "tracker", "policy", "viewer", "recorder", "camera")
+_REPLAY = ("detector", "tracker", "policy", "viewer", "player")
 PROFILES = {head: (f"{head}_driver", *_AFTER_THE_DRIVER) for head in ("sim", "servo", "stepper")}
 
 
@@ -77,10 +84,8 @@ def plan(
     """The profile's file, then the user's, then `changes` (NODE.NAME=VALUE); `sim` and `video` outrank them all."""
     programs = {PROGRAMS[name].node: PROGRAMS[name] for name in PROFILES[profile]}
     values: Sections = {node: {} for node in programs}
-    _merge(values, read_config(_profile_file(profile)), programs)
-    chosen: Sections = {node: {} for node in programs}
-    for sections in ([read_config(config)] if config else []) + [_parse_change(change) for change in changes]:
-        _merge(chosen, sections, programs)
+    _merge(values, read_config(share_folder() / "config" / f"{profile}.yaml"), programs)
+    chosen = _chosen(programs, config, changes)
     values = {node: values[node] | chosen[node] for node in programs}
     camera, driver = values["camera"], values["driver"]
     move_passwords_to_environment(values)
@@ -113,14 +118,49 @@ def plan(
         _fit_to_video(values, chosen)
     if profile == "stepper" and camera.get("host") == driver.get("host"):
         camera["names_outages"] = False
+    recorder = values["recorder"]
+    camera["awaits_recorder"] = bool(recorder.get("bag"))
+    values["viewer"].setdefault("clips", recorder.get("clips", ""))
     plans = [NodePlan(name, PROGRAMS[name].settings.checked(node, values[node])) for name, node in _nodes(profile)]
     _check_together({node.node: node.settings for node in plans})
-    return plans
+    return [
+        _with_graph(node, plans)
+        for node in plans
+        if node.node != "recorder" or recorder.get("bag") or recorder.get("clips")
+    ]
 
 
-def _profile_file(profile: str) -> Path:
-    pip_share = Path(sys.prefix, "share", "wisecam")  # nothing adds a pip environment to AMENT_PREFIX_PATH
-    return (pip_share if pip_share.is_dir() else get_package_share_path("wisecam")) / "config" / f"{profile}.yaml"
+def plan_replay(bag: Path, config: Path | None, changes: Sequence[str]) -> tuple[list[NodePlan], Recording, Sections]:
+    """The settings recorded in the bag, then the user's. Also returns the bag, and what the user chose."""
+    from wisecam_bags.recording import Recording  # every node loads this module, and few read bags
+
+    chosen = _chosen({program.node: program for program in PROGRAMS.values()}, config, changes)
+    recording = Recording(bag, share_folder(), chosen["player"].get("image_topic", ""))
+    values = {node: dict(recording.settings.get(node, {})) for node in _REPLAY}
+    values |= {"viewer": {}, "player": {"bag": str(bag)}}
+    for node, recorded in values.items():
+        for name in {"model", "home_view"} & recorded.keys() - chosen[node].keys():
+            if recorded[name] and not Path(recorded[name]).is_file():
+                raise WiseCamError(
+                    f"the bag was made with {node}.{name}={recorded[name]}; give a copy with --set, or none"
+                )
+    plans = [NodePlan(node, PROGRAMS[node].settings.checked(node, values[node] | chosen[node])) for node in _REPLAY]
+    return plans, recording, chosen
+
+
+def _chosen(programs: dict[str, Program], config: Path | None, changes: Sequence[str]) -> Sections:
+    chosen: Sections = {node: {} for node in programs}
+    for sections in ([read_config(config)] if config else []) + [_parse_change(change) for change in changes]:
+        _merge(chosen, sections, programs)
+    return chosen
+
+
+def _with_graph(node: NodePlan, plans: list[NodePlan]) -> NodePlan:
+    """The recorder is told everyone's settings, to put them into the bag."""
+    if node.node != "recorder":
+        return node
+    graph = json.dumps({one.node: one.settings.model_dump() for one in plans}, ensure_ascii=False)
+    return NodePlan(node.program, node.settings.model_copy(update={"graph": graph}))
 
 
 def _nodes(profile: str) -> list[tuple[str, str]]:

@@ -2,30 +2,42 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Any
 
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
 
 from wisecam_bringup.exit_codes import USER_FAULT
-from wisecam_bringup.graph import plan
-from wisecam_bringup.network import NETWORK_VARIABLE
+from wisecam_bringup.graph import plan, plan_replay
+from wisecam_bringup.network import NETWORK_VARIABLE, confine_dds
 from wisecam_core import WiseCamError
+from wisecam_ros.share import share_folder
 
 _SWITCH = ["true", "false", "True", "False"]
 
 
+_LIVE = [
+    ("sim", "false", "Run the real driver against an emulated device and the virtual camera", _SWITCH),
+    ("video", "", "Turn a virtual camera inside this recording", None),
+    ("record", "", "Record a bag in this folder; if it exists, a new dated bag inside it", None),
+]
+_REPLAY = [("bag", None, "The bag to replay", None)]
+_ALWAYS = [
+    ("params_file", "", "A YAML file of parameters that replace the profile's", None),
+    ("rviz", "false", "Open RViz", _SWITCH),
+    ("page", "false", "Serve the live page", _SWITCH),
+    ("namespace", "", "A namespace for all nodes and topics", None),
+    ("network", "false", "Let other hosts see and steer the camera", _SWITCH),
+    ("log_level", "info", "The nodes' log level", ["debug", "info", "warn", "error"]),
+]
+
+
 def describe(profile: str) -> LaunchDescription:
-    arguments = [
-        ("sim", "false", "Run the real driver against an emulated device and the virtual camera", _SWITCH),
-        ("video", "", "Turn a virtual camera inside this recording", None),
-        ("params_file", "", "A YAML file of parameters that replace the profile's", None),
-        ("namespace", "", "A namespace for all nodes and topics", None),
-        ("network", "false", "Let other hosts see and steer the camera", _SWITCH),
-        ("log_level", "info", "The nodes' log level", ["debug", "info", "warn", "error"]),
-    ]
+    arguments: list[Any] = [*(_REPLAY if profile == "replay" else _LIVE), *_ALWAYS]
     declared = [
         DeclareLaunchArgument(name, default_value=default, description=description, choices=choices)
         for name, default, description, choices in arguments
@@ -35,19 +47,45 @@ def describe(profile: str) -> LaunchDescription:
 
 def _nodes(context: LaunchContext, profile: str) -> list[Node]:
     given = context.launch_configurations
+    on = {name for name, value in given.items() if value in ("true", "True")}
     config = Path(given["params_file"]).expanduser() if given["params_file"] else None
-    return [
+    changes = ["viewer.page=true"] * ("page" in on) + [f"recorder.bag={given.get('record')}"] * bool(
+        given.get("record")
+    )
+    if profile == "replay":
+        plans = plan_replay(Path(given["bag"]).expanduser(), config, changes)[0]
+    else:
+        plans = plan(profile, "sim" in on, given["video"], config, changes)
+    if "network" in on:
+        os.environ[NETWORK_VARIABLE] = "1"
+    confine_dds()  # here too, for RViz and robot_state_publisher
+    common = ["--log-level", given["log_level"], "-p", f"use_sim_time:={str(profile == 'replay').lower()}"]
+    nodes = [
         Node(
             package="wisecam",
             executable=node.executable,
-            arguments=[*node.arguments(given["namespace"]), "--log-level", given["log_level"]],
-            additional_env={NETWORK_VARIABLE: "1"} if given["network"].lower() == "true" else None,
+            arguments=[*node.arguments(given["namespace"]), *common],
             output="screen",
             respawn=True,
             respawn_delay=1.0,
-            on_exit=_end_if_hopeless(node.node, getattr(node.settings, "source", "") == "video"),
+            on_exit=_end_if_hopeless(
+                node.node, node.node == "player" or getattr(node.settings, "source", "") == "video"
+            ),
         )
-        for node in plan(profile, given["sim"].lower() == "true", given["video"], config)
+        for node in plans
+    ]
+    return nodes + (_rviz(given["namespace"], profile == "replay") if "rviz" in on else [])
+
+
+def _rviz(namespace: str, on_bag_clock: bool) -> list[Node]:
+    model = ParameterValue((share_folder() / "urdf" / "wisecam.urdf").read_text(), value_type=str)
+    clock, view = {"use_sim_time": on_bag_clock}, str(share_folder() / "rviz" / "wisecam.rviz")
+    # Frames' names know no namespace, so each camera gets transforms of its own.
+    shared = {"namespace": namespace, "remappings": [("/tf", "tf"), ("/tf_static", "tf_static")] if namespace else []}
+    state = {"robot_description": model, "publish_frequency": 50.0} | clock
+    return [
+        Node(package="robot_state_publisher", executable="robot_state_publisher", parameters=[state], **shared),
+        Node(package="rviz2", executable="rviz2", arguments=["-d", view], parameters=[clock], **shared),
     ]
 
 

@@ -10,10 +10,10 @@ from typing import Any
 from sensor_msgs.msg import CameraInfo
 from wisecam.msg import CriticalPoints, HeadState, RotationCommand
 
+from wisecam_core.messages import to_seconds
 from wisecam_core.settings import Settings
 from wisecam_policy.supervisor import State
 from wisecam_ros import topics
-from wisecam_ros.conversions import to_seconds
 from wisecam_ros.stage import Stage
 
 _FRAMES_IN_FLIGHT = 64
@@ -67,7 +67,7 @@ class Monitor(Stage[Settings]):
         self._tell_points(points)
 
     def _on_command(self, command: RotationCommand, delivery: dict[str, int]) -> None:
-        self._losses += self._state == State.TRACKING and command.state != State.TRACKING
+        self._losses += self._state == State.TRACKING and command.state == State.SEARCHING
         self._state = command.state
         if published := self._published.pop(to_seconds(command.header.stamp), None):
             self._latencies[round((delivery["source_timestamp"] - published) / 1e6, 1)] += 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from pkgutil import resolve_name
 
@@ -10,12 +11,15 @@ from wisecam_bringup.graph import PROGRAMS
 from wisecam_bringup.spinning import spinning
 from wisecam_core import WiseCamError
 
+PARENT_VARIABLE = "WISECAM_PARENT"  # the process with which this one ends
+
 
 def main(program: str) -> int:
     try:
         with spinning(sys.argv) as spinner:
             spinner.add(resolve_name(PROGRAMS[program].node_class)())
-            while spinner.spin_once():
+            parent = os.environ.get(PARENT_VARIABLE)
+            while spinner.spin_once() and parent in (None, str(os.getppid())):
                 pass
     except WiseCamError as error:
         print(f"wisecam: {error}", file=sys.stderr)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -22,6 +22,10 @@ class Spinner:
         self._closers, self._executor = closers, SingleThreadedExecutor()
         self._stages: list[Stage[Any]] = []
         self._signalled = False
+        self._checks: list[Callable[[], None]] = []
+
+    def watch(self, check: Callable[[], None]) -> None:
+        self._checks.append(check)
 
     def catch_signals(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -36,6 +40,8 @@ class Spinner:
     def spin_once(self) -> bool:
         """False when it is time to stop."""
         self._executor.spin_once(timeout_sec=0.1)
+        for check in self._checks:
+            check()
         return not self._signalled and not any(stage.finished for stage in self._stages)
 
     def _on_signal(self, *_: object) -> None:

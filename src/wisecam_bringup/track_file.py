@@ -11,7 +11,7 @@ from wisecam_camera.source import FrameSource
 from wisecam_camera.virtual import VirtualSource
 from wisecam_core import Angles
 from wisecam_core.geometry import scale_box
-from wisecam_ros.conversions import to_seconds
+from wisecam_core.messages import to_seconds
 from wisecam_sim.video_view import VideoView
 
 

@@ -47,10 +47,12 @@ class ServoCalibration:
     def run(self, given: ServoSettings) -> tuple[Measured, dict[str, Any]]:
         # Measuring keeps to the given travel; only a person who watches may jog beyond it.
         travel = zip(map(given.axis, AXES), (given.pan_range, given.tilt_range), strict=True)
-        ends = [sorted(1e6 * axis.pulse(angle) for angle in angles) for axis, angles in travel]
-        self._allowed = [(low, high) for low, high in ends]
-        self._pulses = [min(max(_CENTRE, low), high) for low, high in ends]
-        room = min(min(pulse - low, high - pulse) for pulse, (low, high) in zip(self._pulses, ends, strict=True))
+        pulses = ([1e6 * axis.pulse(angle) for angle in limits] for axis, limits in travel)
+        self._allowed = [(min(both), max(both)) for both in pulses]
+        self._pulses = [min(max(_CENTRE, low), high) for low, high in self._allowed]
+        room = min(
+            min(pulse - low, high - pulse) for pulse, (low, high) in zip(self._pulses, self._allowed, strict=True)
+        )
         if room < _LEAST_ROOM:
             raise WiseCamError("the travel leaves too little room to measure in; widen it around the servos' centres")
         self._nudge(0, 0.0)

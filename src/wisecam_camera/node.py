@@ -14,11 +14,13 @@ from wisecam_camera.source import EndOfFrames, FrameSource
 from wisecam_camera.virtual import VirtualSource, open_scene, open_video
 from wisecam_core import Frame, WiseCamError
 from wisecam_core.intake import take_in
+from wisecam_core.messages import to_lens, to_picture, to_seconds
 from wisecam_ros import topics
-from wisecam_ros.conversions import from_frame, to_lens, to_picture, to_seconds
+from wisecam_ros.conversions import from_frame
 from wisecam_ros.inputs import follow_poses
 from wisecam_ros.stage import Stage
 
+_RECORDER_PATIENCE = 20.0  # s
 _PLAUSIBLE_AGE = 3.0  # s; a stamp that is older is of another clock
 
 
@@ -37,8 +39,17 @@ class CameraNode(Stage[CameraSettings]):
         camera = open_video(settings) if settings.source == "video" else open_scene(settings)
         return VirtualSource(camera, follow_poses(self, topics.TRUE_POSE), settings.video_delay, self.now)
 
+    def _await_recorder(self) -> None:
+        deadline = time.monotonic() + _RECORDER_PATIENCE * self.settings.awaits_recorder
+        name = self.resolve_topic_name(topics.IMAGE.name)
+        while time.monotonic() < deadline and not self.closing.wait(0.1):
+            if {"recorder", "tracker"} <= {one.node_name for one in self.get_subscriptions_info_by_topic(name)}:
+                self.closing.wait(0.5)  # for its other topics to be matched
+                return
+
     def _capture(self) -> None:
         with closing(self.source):
+            self._await_recorder()
             while not self.closing.is_set():
                 try:
                     frame = self.source.read()

@@ -31,6 +31,7 @@ class CameraSettings(Login):
     topic: str = setting("/camera/image_raw", "topic: another node's images; compressed if it ends in /compressed")
     video: str = setting("", "video: the recording to turn inside")
     video_hfov_deg: float = setting(70.0, "video: the recording's own horizontal field of view, degrees", 10, 150)
+    awaits_recorder: bool = setting(False, "Hold the first frame until the recorder listens, so that a bag is whole")
     place: Literal["yard", "room"] = setting("yard", "sim: yard or room")
     people: int = setting(1, "sim: how many people walk about", 0, 12)
     weather: Literal["calm", "rough", "night"] = setting(

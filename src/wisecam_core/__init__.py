@@ -6,6 +6,6 @@ Units are radians, seconds, metres and joules. Pan is positive to the left, tilt
 from wisecam_core.errors import WiseCamError
 from wisecam_core.geometry import Angles, Box, Lens
 from wisecam_core.rig import Rig
-from wisecam_core.signals import HOLD, Command, Frame, Observation
+from wisecam_core.signals import HOLD, Command, Controls, Frame, Observation
 
-__all__ = ["HOLD", "Angles", "Box", "Command", "Frame", "Lens", "Observation", "Rig", "WiseCamError"]
+__all__ = ["HOLD", "Angles", "Box", "Command", "Controls", "Frame", "Lens", "Observation", "Rig", "WiseCamError"]

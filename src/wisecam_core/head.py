@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from bisect import bisect_left
 from collections import deque
 from dataclasses import dataclass
@@ -73,19 +74,24 @@ class PoseHistory:
     """Recent poses, so that a late frame gets the pose of its exposure."""
 
     def __init__(self, seconds: float = 6.0) -> None:
-        self._seconds = seconds
+        self._seconds, self._lock = seconds, threading.Lock()
         self._poses: deque[tuple[float, Angles]] = deque()
 
     def add(self, time: float, pose: Angles) -> None:
-        if self._poses and time < self._poses[-1][0]:  # the clock was set back
-            self._poses.clear()
-        self._poses.append((time, pose))
-        while time - self._poses[0][0] > self._seconds:
-            self._poses.popleft()
+        with self._lock:
+            if self._poses and time < self._poses[-1][0]:  # the clock was set back
+                self._poses.clear()
+            self._poses.append((time, pose))
+            while time - self._poses[0][0] > self._seconds:
+                self._poses.popleft()
 
     def at(self, time: float) -> Angles | None:
         """Interpolated; beyond either end, the pose at that end. None while there is none."""
-        poses = tuple(self._poses)  # another thread may be adding
+        with self._lock:
+            return self._at(self._poses, time)
+
+    @staticmethod
+    def _at(poses: deque[tuple[float, Angles]], time: float) -> Angles | None:
         if not poses:
             return None
         after = bisect_left(poses, time, key=lambda entry: entry[0])

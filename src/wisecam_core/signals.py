@@ -29,9 +29,21 @@ class Observation:
 
 @dataclass(frozen=True)
 class Command:
-    """Turn to `angles`, or hold: with nothing set, the goal in force stays."""
+    """Turn to `angles`, stop, or hold: with nothing set, the goal in force stays."""
 
     angles: Angles | None = None
+    stop: bool = False
 
 
 HOLD = Command()
+
+
+@dataclass(frozen=True)
+class Controls:
+    """What people and the driver have told the policy since its last decision."""
+
+    economy: float = 0.5
+    paused: bool = False
+    go_home: bool = False
+    nudge: Angles = (0.0, 0.0)
+    goal_dropped: bool = False

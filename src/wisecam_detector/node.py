@@ -41,7 +41,7 @@ def _to_message(detection: Detection) -> msg.Detection:
     return msg.Detection(
         box=np.array(detection.box, float),
         velocity=np.array(detection.velocity, float),
-        contour=detection.contour.astype(np.float32).ravel().tolist(),
+        contour=detection.contour.astype(float).ravel().tolist(),
         moving=detection.moving,
         score=float(detection.score),
     )

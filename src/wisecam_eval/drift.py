@@ -14,7 +14,7 @@ from wisecam_ptz_driver.stepper.gimbal import emulate
 from wisecam_ptz_driver.stepper.settings import StepperSettings
 from wisecam_sim.rigs import STEPPER
 from wisecam_sim.scene import Scene
-from wisecam_tracker.follower import TrackerSettings
+from wisecam_tracker.settings import TrackerSettings
 
 MOVES_BETWEEN_VISITS = 20
 _VIDEO_DELAY = 0.3

@@ -18,7 +18,8 @@ from wisecam_detector.detector import Detector, DetectorSettings
 from wisecam_detector.differencing import SIDE, Difference
 from wisecam_detector.regional_flow import STRIDE, lucas_kanade
 from wisecam_tracker import Sighting
-from wisecam_tracker.follower import Follower, TrackerSettings, critical_points
+from wisecam_tracker.follower import Follower, critical_points
+from wisecam_tracker.settings import TrackerSettings
 
 
 class Seen(NamedTuple):

@@ -13,7 +13,8 @@ from wisecam_policy import make_controller
 from wisecam_policy.supervisor import Supervisor
 from wisecam_ptz_driver.stepper.pilot import Pilot, Ptz
 from wisecam_ptz_driver.stepper.settings import StepperSettings
-from wisecam_tracker.follower import Follower, Report, TrackerSettings
+from wisecam_tracker.follower import Follower, Report
+from wisecam_tracker.settings import TrackerSettings
 
 
 class StepperLoop:

@@ -1,14 +1,21 @@
-"""The policy node: one rotation_command for every critical_points."""
+"""The policy node: one rotation_command for every critical_points, and the controls that people have."""
 
 from __future__ import annotations
 
-from wisecam.msg import CriticalPoints, HeadState
+import math
+from dataclasses import replace
 
-from wisecam_core import Rig
+from rclpy.parameter import Parameter
+from std_srvs.srv import SetBool, Trigger
+from wisecam.msg import CriticalPoints, Event, HeadState
+from wisecam.srv import Nudge
+
+from wisecam_core import Controls
+from wisecam_core.messages import pair, to_observation, to_rig
 from wisecam_policy.settings import PolicySettings
-from wisecam_policy.supervisor import Supervisor
+from wisecam_policy.supervisor import State, Supervisor
 from wisecam_ros import topics
-from wisecam_ros.conversions import from_command, pair, to_observation, to_rig
+from wisecam_ros.conversions import from_command
 from wisecam_ros.stage import Stage
 
 
@@ -17,29 +24,50 @@ class PolicyNode(Stage[PolicySettings]):
         super().__init__("policy", PolicySettings, arguments)
         self._head: HeadState | None = None
         self._supervisor: Supervisor | None = None
-        self._send = self.sender(topics.ROTATION_COMMAND)
+        self._asked, self._followed = Controls(), 0
+        self._send, self._announce = self.sender(topics.ROTATION_COMMAND), self.sender(topics.EVENTS)
         self.listen(topics.HEAD_STATE, self._on_head)
         self.listen(topics.CRITICAL_POINTS, self._on_points)
+        self.create_service(SetBool, "pause", self._on_pause)
+        self.create_service(Trigger, "go_home", self._on_home)
+        self.create_service(Nudge, "nudge", self._on_nudge)
+
+    def _on_pause(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
+        response.success = self.set_parameters([Parameter("paused", value=request.data)])[0].successful
+        return response
+
+    def _on_home(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._asked, response.success = replace(self._asked, go_home=True), True
+        return response
+
+    def _on_nudge(self, request: Nudge.Request, response: Nudge.Response) -> Nudge.Response:
+        response.success = abs(request.pan) <= math.tau and abs(request.tilt) <= math.pi
+        if response.success:
+            pan, tilt = self._asked.nudge
+            self._asked = replace(self._asked, nudge=(pan + request.pan, tilt + request.tilt))
+        else:
+            response.message = "a nudge is in radians, and at most one turn"
+        return response
 
     def _on_head(self, head: HeadState) -> None:
-        if self._supervisor and self._head and head.halted != self._head.halted:
-            self._supervisor.goal_dropped()
+        if self._head and head.halted != self._head.halted:
+            self._asked = replace(self._asked, goal_dropped=True)
         self._head = head
 
     def _on_points(self, points: CriticalPoints) -> None:
-        if self._head is None:
+        if (head := self._head) is None:
             return
-        supervisor = self._supervisor_for(to_rig(self._head, pair(points.view)), self._head)
-        supervisor.controller.economy = self.settings.economy
-        observation = to_observation(points)
-        command = supervisor.decide(observation, points.target, points.home_misses)
-        self._send(from_command(observation.time, command, supervisor.state))
+        self._supervisor = self.settings.supervisor(to_rig(head, pair(points.view)), pair(head.home), self._supervisor)
+        controls = replace(self._asked, economy=self.settings.economy, paused=self.settings.paused)
+        self._asked, observation = Controls(), to_observation(points)
+        command = self._supervisor.obey(observation, points.target, points.home_misses, controls)
+        self._send(from_command(observation.time, command, self._supervisor.state, controls))
 
-    def _supervisor_for(self, rig: Rig, head: HeadState) -> Supervisor:
-        """A new one if the camera or the driver came back as another."""
-        if self._supervisor is None or (self._supervisor.controller.rig, self._supervisor.home) != (
-            rig,
-            pair(head.home),
-        ):
-            self._supervisor = Supervisor(self.settings.make_controller(rig), pair(head.home), self.settings.home_after)
-        return self._supervisor
+        state = self._supervisor.state
+        followed = (points.target if points.seen else self._followed) if state is State.TRACKING else 0
+        if followed != self._followed and state is not State.PAUSED:
+            kind = Event.ACQUIRED if followed else Event.LOST
+            self._announce(Event(header=points.header, kind=kind, target=followed or self._followed))
+        if command.angles == self._supervisor.home and state is not State.TRACKING:
+            self._announce(Event(header=points.header, kind=Event.HOME))
+        self._followed = followed

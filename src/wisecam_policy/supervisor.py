@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import logging
 import math
+from dataclasses import replace
 from enum import StrEnum
 
-from wisecam_core import HOLD, Angles, Command, Observation
+from wisecam_core import HOLD, Angles, Command, Controls, Observation
 from wisecam_core.geometry import nearest_turn, to_plane
 from wisecam_policy.controller import Controller
 from wisecam_policy.pace import Pace
@@ -23,6 +24,7 @@ class State(StrEnum):
     WAITING = "waiting"
     TRACKING = "tracking"
     SEARCHING = "searching"
+    PAUSED = "paused"
 
 
 class Supervisor:
@@ -35,7 +37,36 @@ class Supervisor:
         self._stops: list[Angles] = []
         self._tour: list[Angles] = []  # where to look for home
         self._home_misses, self._tour_waits_until = 0, -math.inf
-        self._settled_at = -math.inf
+        self._settled_at = self._steered_at = -math.inf
+        self._dismissed = 0  # the target who is not to be followed, since the head was called home
+
+    @property
+    def goal(self) -> Angles | None:
+        return self._goal
+
+    def obey(self, observation: Observation, target: int, home_misses: int, controls: Controls) -> Command:
+        """A decision, with people's controls before it. A pause stops every move but theirs."""
+        self.controller.economy = controls.economy
+        if controls.goal_dropped:
+            self.goal_dropped()
+        pausing = controls.paused and self.state is not State.PAUSED
+        if controls.paused or self.state is State.PAUSED or controls.go_home:
+            self.state, self._pace, self._tour = State.PAUSED if controls.paused else State.WAITING, None, []
+        if controls.go_home:
+            self._dismissed = target
+            return self._send(self.home, observation)
+        if any(controls.nudge):
+            pan, tilt = self._goal or observation.gaze
+            goal = self.controller.rig.clamp((pan + controls.nudge[0], tilt + controls.nudge[1]))
+            self.controller.reset(goal)
+            self._steered_at, self._stops, self._tour = observation.time, [], []
+            return self._send(goal, observation)
+        if controls.paused:
+            self._goal = None if pausing else self._goal
+            return Command(stop=pausing)
+        if target == self._dismissed:
+            observation = replace(observation, target=None)
+        return self.decide(observation, target, home_misses)
 
     def goal_dropped(self) -> None:
         """The driver stopped the head or started afresh, so the last goal is no longer in force."""
@@ -65,7 +96,8 @@ class Supervisor:
             if self._stops or unseen_for < self._home_after or observation.time < self._settled_at:
                 return HOLD
             self.state = State.WAITING
-        if 0 < self._tour_waits_until - observation.time < _LONGEST_LEG:
+        left_by_hand = 0 <= observation.time - self._steered_at < self._home_after
+        if left_by_hand or 0 < self._tour_waits_until - observation.time < _LONGEST_LEG:
             return HOLD
         if self._tour:
             command = self._send(self._tour.pop(0), observation)

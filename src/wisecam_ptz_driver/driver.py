@@ -37,7 +37,9 @@ class Driver:
             self._refuse(f"its angles are {command.angles}")
         else:
             self._heard_at, self._refusing = now, False
-            if command.angles is not None:
+            if command.stop:
+                self.stop(now)
+            elif command.angles is not None:
                 goal = self._settings.clamp(command.angles)
                 self.gimbal.turn_to(goal, now)
                 self.meter.turn_to(goal, now)

@@ -11,6 +11,10 @@ class Gimbal(ABC):
     dead_reckoned = False  # its pose is only the sum of its moves, so it wants `correct`
 
     @property
+    def responding(self) -> bool:
+        return True
+
+    @property
     def dropped_goals(self) -> int:
         """Grows whenever the head gives up a goal, or finds itself elsewhere."""
         return 0

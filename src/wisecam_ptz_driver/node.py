@@ -11,6 +11,7 @@ from typing import TypeVar
 from wisecam.msg import CriticalPoints, HeadState, RotationCommand
 
 from wisecam_core import Angles
+from wisecam_core.messages import pair, to_command, to_seconds
 from wisecam_ptz_driver.driver import Driver
 from wisecam_ptz_driver.gimbal import Gimbal
 from wisecam_ptz_driver.servo import ServoSettings, open_servos
@@ -18,7 +19,7 @@ from wisecam_ptz_driver.settings import DriverSettings
 from wisecam_ptz_driver.simulated import SimulatedGimbal
 from wisecam_ptz_driver.stepper.settings import StepperSettings
 from wisecam_ros import topics
-from wisecam_ros.conversions import from_pose, header, pair, to_command, to_seconds, to_time
+from wisecam_ros.conversions import from_pose, header, to_time
 from wisecam_ros.stage import Stage
 
 S = TypeVar("S", bound=DriverSettings)
@@ -91,6 +92,7 @@ class DriverNode(Stage[S]):
             move_power=settings.move_power,
             start_energy=settings.start_energy,
             dead_reckoned=self.driver.gimbal.dead_reckoned,
+            responding=self.driver.gimbal.responding,
             halted=to_time(self._halted),
             moves=usage.moves,
             travel=usage.travel,

@@ -106,6 +106,10 @@ class ServoGimbal(Gimbal):
                     pose[index] = axis.angle(pulse)
             self._ramp.place(self._settings.clamp((pose[0], pose[1])))
 
+    @property
+    def responding(self) -> bool:
+        return not self._failing
+
     def turn_to(self, goal: Angles, now: float) -> None:
         self._ramp.turn_to(goal, now)
 

@@ -11,8 +11,8 @@ from sensor_msgs.msg import CameraInfo, Image, JointState
 from wisecam_core import Frame, WiseCamError
 from wisecam_core.head import PoseHistory
 from wisecam_core.intake import take_in
+from wisecam_core.messages import to_lens, to_picture, to_pose, to_seconds
 from wisecam_ros import topics
-from wisecam_ros.conversions import to_lens, to_picture, to_pose, to_seconds
 from wisecam_ros.stage import Stage
 
 
@@ -37,8 +37,15 @@ class FrameInput:
         self._on_frame, self._takes, self._log = on_frame, takes, stage.get_logger()
         self._infos: deque[CameraInfo] = deque(maxlen=10)
         self._image: Image | None = None
-        stage.listen(topics.CAMERA_INFO, self._on_info)
-        stage.listen(topics.IMAGE, self._on_image)
+        self._stage = stage
+        self._subscriptions = [
+            stage.listen(topics.CAMERA_INFO, self._on_info),
+            stage.listen(topics.IMAGE, self._on_image),
+        ]
+
+    def close(self) -> None:
+        for subscription in self._subscriptions:
+            self._stage.destroy_subscription(subscription)
 
     def _on_info(self, info: CameraInfo) -> None:
         self._infos.appendleft(info)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, get_origin
 
 from pydantic.fields import FieldInfo
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
@@ -39,8 +39,8 @@ class Stage(Node, Generic[S]):
     def sender(self, topic: Topic) -> Callable[[Any], None]:
         return self.create_publisher(topic.type, topic.name, topic.qos).publish
 
-    def listen(self, topic: Topic, callback: Callable[..., None]) -> None:
-        self.create_subscription(topic.type, topic.name, callback, topic.qos)
+    def listen(self, topic: Topic, callback: Callable[..., None]) -> Any:
+        return self.create_subscription(topic.type, topic.name, callback, topic.qos)
 
     def work(self, job: Callable[[], None]) -> None:
         """Run a job that blocks on a thread of its own. It must return soon after `closing` is set."""
@@ -80,7 +80,9 @@ def _descriptor(field: FieldInfo) -> ParameterDescriptor:
     # Dynamic typing lets `ros2 param set` give 1 for 1.0; the settings check the type.
     descriptor = ParameterDescriptor(description=field.description, read_only=not live, dynamic_typing=live)
     bounds = [getattr(rule, side) for rule in field.metadata for side in ("ge", "le") if hasattr(rule, side)]
-    if bounds and field.annotation is int:
+    if get_origin(field.annotation) is list:  # an empty list has no type
+        descriptor.dynamic_typing = True
+    elif bounds and field.annotation is int:
         descriptor.integer_range = [IntegerRange(from_value=bounds[0], to_value=bounds[1], step=1)]
     elif bounds:
         descriptor.floating_point_range = [FloatingPointRange(from_value=float(bounds[0]), to_value=float(bounds[1]))]

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
-from wisecam.msg import CriticalPoints, Detections, HeadState, RotationCommand
+from visualization_msgs.msg import MarkerArray
+from wisecam.msg import CriticalPoints, Detections, Event, HeadState, RotationCommand
 
 
 class Topic(NamedTuple):
@@ -23,6 +26,11 @@ CRITICAL_POINTS = Topic(CriticalPoints, "critical_points", QoSProfile(depth=5))
 ROTATION_COMMAND = Topic(RotationCommand, "rotation_command", QoSProfile(depth=10))
 JOINT_STATES = Topic(JointState, "joint_states", QoSProfile(depth=50))
 HEAD_STATE = Topic(HeadState, "head_state", QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL))
+EVENTS = Topic(Event, "events", QoSProfile(depth=20))
+ANNOTATED = Topic(Image, "image_annotated", QoSProfile(depth=1))
+MARKERS = Topic(MarkerArray, "markers", QoSProfile(depth=1))
+DIAGNOSTICS = Topic(DiagnosticArray, "/diagnostics", QoSProfile(depth=5))
+CLOCK = Topic(Clock, "/clock", QoSProfile(depth=1))
 TRUE_POSE = Topic(JointState, "sim/true_pose", QoSProfile(depth=50))  # for simulation and scoring only
 
 

@@ -7,16 +7,25 @@ from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
-from pydantic import field_validator
 
 from wisecam_core import Angles, Box, Frame, Lens, Observation
 from wisecam_core.arrays import Array
-from wisecam_core.geometry import angle_between, box_middle, carry_box, clip_box, overlap, shared_area
-from wisecam_core.settings import Settings, setting
+from wisecam_core.geometry import (
+    angle_between,
+    box_around,
+    box_corners,
+    box_middle,
+    carry_box,
+    clip_box,
+    overlap,
+    shared_area,
+)
 from wisecam_detector.detection import Detection, Detections
-from wisecam_tracker import TRACKERS, Sighting, Tracker, make_tracker
+from wisecam_tracker import Sighting, Tracker, make_tracker
 from wisecam_tracker.anchor import Anchor, read_view
 from wisecam_tracker.gaze import GazeFilter
+from wisecam_tracker.settings import TrackerSettings
+from wisecam_tracker.silhouette import moving_boxes
 from wisecam_tracker.surroundings import Surroundings
 
 MISSES_BEFORE_DETECTING = 3
@@ -26,21 +35,12 @@ _UNSURE_AFTER = 0.5  # s with an unchecked box, after which the detector is aske
 _DENIALS = 3  # looks in a row in which the user's model does not recognise the target
 
 
-class TrackerSettings(Settings):
-    tracker: str = setting("correlation", f"How to follow: {', '.join(TRACKERS)}")
-    wait_for: float = setting(2.5, "How long to wait for a hidden target before taking up another, seconds", 0, 15)
-    give_up_after: float = setting(
-        120.0, "How long a still target is held while something else moves, seconds", 1, 86400
-    )
+@dataclass(frozen=True)
+class Selection:
+    """Someone's choice of target."""
 
-    home_view: str = setting("", "A picture taken at home by `wisecam calibrate`, for heads that report no position")
-
-    @field_validator("tracker")
-    @classmethod
-    def _known_tracker(cls, name: str) -> str:
-        if name.lower() not in TRACKERS:
-            raise ValueError("should be a tracker's name")
-        return name.lower()
+    stamp: float  # of the frame that they looked at
+    box: Box  # in shares of the picture; with no size, a point on the person
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Follower:
         if detections.found or detections.recognised:
             self._offered = detections
 
-    def step(self, frame: Frame, reported: Angles) -> Report:
+    def step(self, frame: Frame, reported: Angles, selection: Selection | None = None) -> Report:
         if self._recent and frame.stamp < self._recent[-1][0]:  # the clock was set back
             self._target = self._offered = None
             self._recent.clear()
@@ -93,8 +93,8 @@ class Follower:
         gaze = self._gaze.update(reported, self._scene)
         self._recent.append((frame.stamp, frame.lens, gaze))
 
-        sighting = self._follow(frame, gaze)
-        sighting = self._weigh_detections(frame, gaze, sighting)
+        sighting = self._select(selection, frame, gaze) if selection else None
+        sighting = sighting or self._weigh_detections(frame, gaze, self._follow(frame, gaze))
         target = self._target
         self._scene.learn(target.tracker.whereabouts if target else None)
         points = critical_points(sighting, frame.lens, gaze) if sighting else None
@@ -106,6 +106,19 @@ class Follower:
             home_misses=self._gaze.anchor.misses if self._gaze.anchor else 0,
             wants_detections=not target or self._needs_help(target) or self._bores(target, frame.stamp),
         )
+
+    def _select(self, selection: Selection, frame: Frame, gaze: Angles) -> Sighting | None:
+        stamp, lens, _ = min(self._recent, key=lambda recent: abs(recent[0] - selection.stamp))
+        left, top, width, height = np.multiply(selection.box, (lens.width, lens.height) * 2).tolist()
+        clicked = min(width, height) < 4
+        drawn = box_around(left, top, lens.height / 10, lens.height / 4) if clicked else (left, top, width, height)
+        if (box := self._brought_up_to_date(Detection(drawn, (0.0, 0.0), box_corners(drawn), 1.0), stamp)) is None:
+            return None
+        if clicked:  # the person has walked on since that frame
+            near = [one for one in moving_boxes(self._scene) if shared_area(one, box) and one[3] > lens.height / 16]
+            point = box_middle(box)
+            box = min(near, key=lambda one: math.dist(box_middle(one), point), default=box)
+        return self._take_up(Detection(box, (0.0, 0.0), box_corners(box), 1.0), box, frame, gaze, chosen=True)
 
     def _needs_help(self, target: _Target) -> bool:
         unsure, box = target.tracker.unsure_for > _UNSURE_AFTER, target.tracker.whereabouts
@@ -154,7 +167,8 @@ class Follower:
             vacant = frame.stamp - target.seen_at > self._settings.wait_for
         else:
             vacant = not target or self._bores(target, frame.stamp)
-        return self._take_up(*movers[0], frame, gaze) if vacant and movers else sighting
+        allowed = [one for one in movers if self._settings.may_start(frame.lens.to_angles(gaze, *box_middle(one[1])))]
+        return self._take_up(*allowed[0], frame, gaze) if vacant and allowed else sighting
 
     def _fits_better(self, target: _Target, sighting: Sighting, detection: Detection, box: Box) -> bool:
         """Over a background not yet learned, the tracker's box may have lost the person's shape."""
@@ -183,12 +197,12 @@ class Follower:
                 return box if min(box[2:]) >= 4 else None
         return None
 
-    def _take_up(self, detection: Detection, box: Box, frame: Frame, gaze: Angles) -> Sighting:
+    def _take_up(self, detection: Detection, box: Box, frame: Frame, gaze: Angles, chosen: bool = False) -> Sighting:
         tracker = make_tracker(self._settings.tracker)
         tracker.begin(self._scene, box, detection.velocity)
         self._count += 1
         place = frame.lens.to_angles(gaze, *box_middle(box))
-        self._target = _Target(tracker, self._count, frame.stamp, place, frame.stamp, place, box[3])
+        self._target = _Target(tracker, self._count, frame.stamp, place, frame.stamp, place, box[3], has_moved=chosen)
         return _as_sighting(detection, box)
 
 

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
-from wisecam import msg
+from wisecam import msg, srv
 
 from wisecam_core import Frame
+from wisecam_core.messages import pair, to_seconds
 from wisecam_detector.detection import Detection, Detections
 from wisecam_ros import topics
-from wisecam_ros.conversions import header, pair, to_seconds
+from wisecam_ros.conversions import header, to_time
 from wisecam_ros.inputs import FrameInput, follow_poses
 from wisecam_ros.stage import Stage
-from wisecam_tracker.follower import Follower, TrackerSettings
+from wisecam_tracker.follower import Follower, Selection
+from wisecam_tracker.settings import TrackerSettings
 
 
 class TrackerNode(Stage[TrackerSettings]):
@@ -20,14 +24,30 @@ class TrackerNode(Stage[TrackerSettings]):
         self._follower = Follower(self.settings)
         self._send = self.sender(topics.CRITICAL_POINTS)
         self._poses = follow_poses(self, topics.JOINT_STATES)
-        self.listen(topics.DETECTIONS, lambda message: self._follower.offer(_to_detections(message)))
-        self.listen(topics.HEAD_STATE, lambda head: self._follower.describe_head(head.dead_reckoned, pair(head.home)))
+        self._offered: list[msg.Detections] = []
+        self._selection: Selection | None = None
+        self._head = msg.HeadState()
+        self.listen(topics.DETECTIONS, lambda message: setattr(self, "_offered", [*self._offered[-7:], message]))
+        self.create_service(srv.SelectTarget, "select_target", self._on_select)
+        self.listen(topics.HEAD_STATE, lambda head: setattr(self, "_head", head))
         FrameInput(self, self._on_frame)
+
+    def _on_select(self, request: srv.SelectTarget.Request, response: srv.SelectTarget.Response) -> Any:
+        response.success = bool(((request.box >= 0) & (request.box <= 1)).all())
+        if response.success:
+            self._selection = Selection(to_seconds(request.stamp) or self.now(), tuple(request.box.tolist()))
+        else:
+            response.message = "the box must be in shares of the picture, from 0 to 1"
+        return response
 
     def _on_frame(self, frame: Frame) -> None:
         if (reported := self._poses.at(frame.stamp)) is None:
             return
-        report = self._follower.step(frame, reported)
+        offered, selection, self._offered, self._selection = self._offered, self._selection, [], None
+        self._follower.describe_head(self._head.dead_reckoned, pair(self._head.home))
+        for detections in offered:
+            self._follower.offer(_to_detections(detections))
+        report = self._follower.step(frame, reported, selection)
         seen = report.observation
         points = msg.CriticalPoints(
             header=header(frame.stamp),
@@ -39,6 +59,10 @@ class TrackerNode(Stage[TrackerSettings]):
             wants_detections=report.wants_detections,
             picture_size=(frame.lens.width, frame.lens.height),
         )
+        points.reported_gaze, points.dead_reckoned = reported, self._head.dead_reckoned
+        points.offered = [detections.header.stamp for detections in offered]
+        if selection:
+            points.selected_at, points.selected_box = to_time(selection.stamp), selection.box
         if seen.target and report.sighting:
             points.seen, points.centroid, points.boundary = True, seen.target[:2], seen.target[2:]
             points.box, points.confidence = np.array(report.sighting.box, float), float(report.sighting.confidence)

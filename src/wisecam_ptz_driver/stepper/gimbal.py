@@ -46,6 +46,10 @@ class StepperGimbal(Gimbal):
     def dropped_goals(self) -> int:
         return self._pilot.dropped_goals
 
+    @property
+    def responding(self) -> bool:
+        return self._pilot.connected
+
     def turn_to(self, goal: Angles, now: float) -> None:
         self._pilot.turn_to(goal)
         self._wake.set()

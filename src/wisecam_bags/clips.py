@@ -1,0 +1,101 @@
+"""MP4 files: one for each visit, beginning a few seconds before it."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import time
+from collections import deque
+from fractions import Fraction
+from pathlib import Path
+
+import av
+
+from wisecam_bags.writer import oldest_beyond
+from wisecam_core import Frame
+from wisecam_core.arrays import Picture
+
+PATTERN = "wisecam_visit_*.mp4"
+_MARK = "wisecam visit"
+_BEFORE, _AFTER, _LONGEST = 3.0, 4.0, 300.0  # s
+_log = logging.getLogger(__name__)
+
+
+class VideoFile:
+    """H.264 in fragments, so that one that is cut off still plays."""
+
+    def __init__(self, path: Path, comment: str = "") -> None:
+        options = {"movflags": "frag_keyframe+empty_moov+default_base_moof", "flush_packets": "1"}
+        self._container = av.open(str(path.absolute()), "w", format="mp4", options=options)
+        self._container.metadata["comment"] = comment
+        self._video = self._container.add_stream(
+            "libx264", options={"preset": "veryfast", "tune": "zerolatency", "g": "20"}
+        )
+        self._video.codec_context.time_base, self._video.thread_count = Fraction(1, 1000), 1
+        self._began: float | None = None
+        self._last = -1
+
+    def add(self, picture: Picture, stamp: float) -> None:
+        if self._began is None:
+            self._began, (self._video.height, self._video.width) = stamp, (side // 2 * 2 for side in picture.shape[:2])
+        frame = av.VideoFrame.from_ndarray(picture, "bgr24")
+        frame.pts = self._last = max(round(1000 * (stamp - self._began)), self._last + 1)
+        frame.time_base = Fraction(1, 1000)
+        self._container.mux(self._video.encode(frame))
+
+    def close(self) -> None:
+        with self._container:
+            if self._began is not None:
+                self._container.mux(self._video.encode(None))
+
+
+class Visits:
+    def __init__(self, folder: Path, cap_bytes: int) -> None:
+        self._folder, self._cap = folder, cap_bytes
+        self._before: deque[Frame] = deque()
+        self._clip: VideoFile | None = None
+        self._target, self._began, self._seen_at, self._failing = 0, 0.0, 0.0, False
+
+    def add(self, frame: Frame, seen: int) -> None:
+        """`seen` is the target in this frame, or 0."""
+        self._before.append(frame)
+        while not 0 <= frame.stamp - self._before[0].stamp <= _BEFORE:
+            self._before.popleft()
+        over = abs(frame.stamp - self._seen_at) > _AFTER or frame.stamp - self._began > _LONGEST
+        if over or (seen and seen != self._target):
+            self.close()
+        self._seen_at = frame.stamp if seen else self._seen_at
+        try:
+            if self._clip:
+                self._clip.add(frame.picture, frame.stamp)
+            elif seen and seen != self._target:
+                self._begin(frame.stamp, seen)
+        except (OSError, av.FFmpegError) as error:
+            if not self._failing:
+                _log.warning("cannot write a clip to %s (%s)", self._folder, error.strerror)
+            self._failing = True
+            self.close()
+            self._target = seen
+
+    def close(self) -> None:
+        clip, self._clip, self._target = self._clip, None, 0
+        if clip:
+            with contextlib.suppress(OSError, av.FFmpegError):
+                clip.close()
+                ours = [file for file in self._folder.glob(PATTERN) if _is_ours(file)]
+                for file in oldest_beyond(ours, self._cap) if self._cap else []:
+                    file.unlink()
+
+    def _begin(self, stamp: float, target: int) -> None:
+        self._target, self._began = target, stamp
+        self._folder.mkdir(parents=True, exist_ok=True)
+        name = f"{time.strftime('%Y-%m-%d_%H-%M-%S', time.localtime(stamp))}_{round(stamp * 1000) % 1000:03}"
+        (path := self._folder / PATTERN.replace("*", name)).touch(exist_ok=False)
+        self._clip, self._failing = VideoFile(path, _MARK), False
+        for earlier in self._before:
+            self._clip.add(earlier.picture, earlier.stamp)
+
+
+def _is_ours(file: Path) -> bool:
+    with file.open("rb") as opened:
+        return not file.is_symlink() and _MARK.encode() in opened.read(2048)

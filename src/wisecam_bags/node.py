@@ -1,0 +1,139 @@
+"""The recorder, which is always a process of its own so that no disk can hold up tracking; and the player."""
+
+from __future__ import annotations
+
+import json
+import math
+import time
+from pathlib import Path
+from typing import Any
+
+import cv2
+from rclpy.qos import QoSProfile
+from rclpy.serialization import serialize_message
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import CompressedImage, Image
+from std_msgs.msg import String
+from wisecam.msg import CriticalPoints, HeadState
+
+from wisecam_bags.clips import Visits
+from wisecam_bags.definitions import typestore
+from wisecam_bags.recording import SETTINGS_TOPIC, Recording, assumed_head
+from wisecam_bags.settings import PlayerSettings, RecorderSettings
+from wisecam_bags.writer import BagWriter
+from wisecam_core import Frame, Lens, WiseCamError
+from wisecam_core.messages import to_picture, to_seconds
+from wisecam_ros import topics
+from wisecam_ros.conversions import from_frame, from_pose, to_time
+from wisecam_ros.share import share_folder
+from wisecam_ros.stage import Stage
+
+_RECORDED = (
+    *(topics.CAMERA_INFO, topics.JOINT_STATES, topics.HEAD_STATE, topics.DETECTIONS),
+    *(topics.CRITICAL_POINTS, topics.ROTATION_COMMAND, topics.EVENTS),
+)
+_FLUSH_EVERY = 0.4  # s
+_HEAD_FIELDS = (
+    "pan_range",
+    "tilt_range",
+    "home",
+    "speed",
+    "acceleration",
+    "command_delay",
+    "move_power",
+    "start_energy",
+)
+
+
+class RecorderNode(Stage[RecorderSettings]):
+    def __init__(self, arguments: list[str] | None = None) -> None:
+        super().__init__("recorder", RecorderSettings, arguments)
+        settings, self._seen = self.settings, 0
+        self._images = self.resolve_topic_name(f"{topics.IMAGE.name}/compressed")
+        self._bag = self._open_bag(settings) if settings.bag else None
+        self._visits = (
+            Visits(Path(settings.clips).expanduser(), round(settings.clips_cap_mb * 1e6)) if settings.clips else None
+        )
+        if self._visits:
+            self.listen(topics.CRITICAL_POINTS, self._on_points)
+        self.create_subscription(Image, topics.IMAGE.name, self._on_image, QoSProfile(depth=30))
+
+    def _open_bag(self, settings: RecorderSettings) -> BagWriter:
+        names = {self.resolve_topic_name(topic.name): topic for topic in _RECORDED}
+        types = {
+            name: f"{topic.type.__module__.partition('.')[0]}/msg/{topic.type.__name__}"
+            for name, topic in names.items()
+        }
+        about = self.resolve_topic_name(SETTINGS_TOPIC)
+        types |= {self._images: "sensor_msgs/msg/CompressedImage", about: "std_msgs/msg/String"}
+        sizes = round(settings.split_mb * 1e6), round(settings.bag_cap_mb * 1e6)
+        try:
+            bag = BagWriter(Path(settings.bag).expanduser(), types, typestore(share_folder()), *sizes)
+        except OSError as error:
+            raise WiseCamError(f"cannot record to {settings.bag}: {error.strerror}") from None
+        told = json.dumps({"format": 1, "nodes": json.loads(settings.graph or "{}")})
+        bag.preamble[about] = serialize_message(String(data=told))
+        for name, topic in names.items():
+            qos = QoSProfile(depth=200, durability=topic.qos.durability)
+            self.create_subscription(topic.type, name, self._writer_of(bag, name), qos, raw=True)
+        self.create_timer(_FLUSH_EVERY, lambda: bag.flush(time.time_ns()))
+        print(f"Recording to {bag.bag}", flush=True)
+        return bag
+
+    def _writer_of(self, bag: BagWriter, name: str) -> Any:
+        return lambda data: bag.write(name, data, time.time_ns())
+
+    def _on_points(self, points: CriticalPoints) -> None:
+        self._seen = points.target * points.seen
+
+    def _on_image(self, image: Image) -> None:
+        picture, kind = to_picture(image), self.settings.frames
+        if self._bag:
+            compressed = CompressedImage(header=image.header, format=f"bgr8; {kind} compressed bgr8")
+            compressed.data.frombytes(
+                cv2.imencode(f".{kind}", picture, (cv2.IMWRITE_JPEG_QUALITY, 85) * (kind == "jpeg"))[1].tobytes()
+            )
+            self._bag.write(self._images, serialize_message(compressed), time.time_ns())
+        if self._visits:
+            lens = Lens.from_view(image.width, image.height, 1.0)  # a clip has no use for it
+            self._visits.add(Frame(picture, to_seconds(image.header.stamp), lens), self._seen)
+
+    def close(self) -> None:
+        if self._bag:
+            self._bag.close()
+        if self._visits:
+            self._visits.close()
+        super().close()
+
+
+class PlayerNode(Stage[PlayerSettings]):
+    """Stands in for the camera and the driver, on the bag's clock. It listens to no command."""
+
+    def __init__(self, arguments: list[str] | None = None) -> None:
+        super().__init__("player", PlayerSettings, arguments)
+        self._recording = Recording(Path(self.settings.bag).expanduser(), share_folder(), self.settings.image_topic)
+        wanted = topics.IMAGE, topics.CAMERA_INFO, topics.JOINT_STATES, topics.HEAD_STATE, topics.CLOCK
+        self._send_image, self._send_info, self._send_pose, self._send_head, self._send_clock = map(self.sender, wanted)
+        self.work(self._play)
+
+    def _play(self) -> None:
+        recording, head = self._recording, self._recording.head or assumed_head()
+        self._send_head(HeadState(responding=True, **{name: getattr(head, name) for name in _HEAD_FIELDS}))
+        while not (
+            self.count_subscribers(topics.IMAGE.name) >= 2 and self.count_publishers(topics.ROTATION_COMMAND.name)
+        ):
+            if self.closing.wait(0.2):
+                return
+        due, before = time.monotonic() + 1.0, None
+        for frame in recording.frames(math.radians(self.settings.hfov_deg)):
+            due += 0 if before is None else min(max(frame.stamp - before, 0), 1.0) / self.settings.rate
+            before, points = frame.stamp, recording.by_stamp["CriticalPoints"].get(frame.stamp)
+            self._send_pose(from_pose(frame.stamp, recording.poses.at(frame.stamp) or (0.0, 0.0)))
+            self._send_clock(Clock(clock=to_time(frame.stamp + (points.age if points else 0.1))))
+            if self.closing.wait(max(due - time.monotonic(), 0.005)):
+                return
+            image, info = from_frame(frame)
+            self._send_info(info)
+            self._send_image(image)
+        self.closing.wait(0.5)
+        self.finished = True

@@ -1,0 +1,83 @@
+"""Reads rosbag2 bags, MCAP or SQLite, up to wherever they were cut off. It needs no metadata.yaml."""
+
+from __future__ import annotations
+
+import io
+import logging
+import re
+import sqlite3
+import struct
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from mcap.exceptions import EndOfFile, McapError
+from mcap.records import Channel, Message, Schema
+from mcap.stream_reader import StreamReader
+
+from wisecam_core import WiseCamError
+
+_log = logging.getLogger(__name__)
+
+
+class Record(NamedTuple):
+    topic: str
+    type: str
+    time: float  # at which it was recorded
+    data: bytes
+
+
+class _WholeReads(io.BufferedReader):
+    """mcap would take the first part of a message that is cut off for all of it."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        if len(data := super().read(size)) < (size or 0):
+            raise EndOfFile
+        return data
+
+
+class Bag:
+    def __init__(self, path: Path) -> None:
+        found = [path] if path.is_file() else [*path.glob("*.mcap"), *path.glob("*.db3")]
+        self._files = sorted(found, key=lambda file: [part.zfill(9) for part in re.split(r"(\d+)", file.name)])
+        if not self._files:
+            inside = sorted(str(metadata.parent) for metadata in path.glob("*/metadata.yaml"))
+            hint = f"; the latest inside it is {inside[-1]}" if inside else ""
+            raise WiseCamError(f"{path} is not a bag: it has no .mcap or .db3 file{hint}")
+        self.definitions: dict[str, str] = {}  # of the types met so far, where the bag has them
+        self._warned: set[Path] = set()
+
+    def __iter__(self) -> Iterator[Record]:
+        for file in self._files:
+            try:
+                yield from _sqlite(file) if file.suffix == ".db3" else self._mcap(file)
+            except (McapError, struct.error, sqlite3.DatabaseError, UnicodeDecodeError):
+                if file not in self._warned:
+                    self._warned.add(file)
+                    _log.warning("%s is cut off or damaged; taking what comes before that", file)
+            except OSError as error:
+                raise WiseCamError(f"cannot read {file}: {error.strerror}") from None
+
+    def _mcap(self, file: Path) -> Iterator[Record]:
+        types: dict[int, str] = {}
+        channels: dict[int, tuple[str, str]] = {}
+        with _WholeReads(io.FileIO(file)) as stream:
+            for record in StreamReader(stream).records:
+                if isinstance(record, Schema):
+                    types[record.id] = record.name
+                    if record.encoding == "ros2msg":
+                        self.definitions[record.name] = record.data.decode()
+                elif isinstance(record, Channel):
+                    channels[record.id] = record.topic, types.get(record.schema_id, "")
+                elif isinstance(record, Message) and record.channel_id in channels:
+                    yield Record(*channels[record.channel_id], record.log_time / 1e9, record.data)
+
+
+def _sqlite(file: Path) -> Iterator[Record]:
+    with closing(sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True)) as database:
+        query = (
+            "SELECT name, type, timestamp, data FROM messages JOIN topics ON topics.id = topic_id ORDER BY timestamp"
+        )
+        for topic, kind, nanoseconds, data in database.execute(query):
+            yield Record(topic, kind, nanoseconds / 1e9, data)

@@ -1,0 +1,97 @@
+"""A bag as WiseCam's inputs: frames, each with its pose and with what was decided at the time."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from rosbags.serde import SerdeError
+
+from wisecam_bags.definitions import typestore
+from wisecam_bags.reader import Bag, Record
+from wisecam_core import Angles, Frame, Lens, WiseCamError
+from wisecam_core.head import PoseHistory
+from wisecam_core.intake import take_in
+from wisecam_core.messages import to_lens, to_picture, to_pose, to_seconds
+from wisecam_sim.rigs import SERVO
+
+SETTINGS_TOPIC = "wisecam_settings"
+_IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+_BY_STAMP = ("CameraInfo", "CriticalPoints", "Detections", "RotationCommand")
+
+
+class Recording:
+    """Topics are found by their types, whatever their names. All but the images is read at once."""
+
+    def __init__(self, path: Path, share: Path, image_topic: str = "") -> None:
+        self._bag, images, small = Bag(path), Counter[str](), []
+        for record in self._bag:
+            if record.type in _IMAGES:
+                images[record.topic] += 1
+            elif record.type.rpartition("/")[2] in (*_BY_STAMP, "JointState", "HeadState") or record.topic.endswith(
+                SETTINGS_TOPIC
+            ):
+                small.append(record)
+        self._store, self.image_topic = typestore(share, self._bag.definitions), _choose(images, image_topic, path)
+        self.settings: dict[str, dict[str, Any]] = {}
+        self.head: Any = None
+        self.poses = PoseHistory(seconds=float("inf"))
+        self._poses: list[tuple[float, Angles]] = []
+        self.by_stamp: dict[str, dict[float, Any]] = defaultdict(dict)
+        camera = self.image_topic.removesuffix("/compressed").rpartition("/")[0]
+        infos = {record.topic for record in small if record.type.endswith("CameraInfo")}
+        for record in small:
+            if record.topic not in infos or len(infos) == 1 or record.topic.rpartition("/")[0] == camera:
+                self._note(record)
+        for stamp, pose in sorted(self._poses):
+            self.poses.add(stamp, pose)
+
+    def _note(self, record: Record) -> None:
+        kind = record.type.rpartition("/")[2]
+        if record.topic.endswith("true_pose") or (message := self._decode(record)) is None:
+            return
+        if kind in _BY_STAMP:
+            self.by_stamp[kind][to_seconds(message.header.stamp)] = message
+        elif kind == "HeadState":
+            self.head = self.head or message
+        elif kind == "String":
+            self.settings = json.loads(message.data)["nodes"]
+        elif pose := to_pose(message):
+            self._poses.append((to_seconds(message.header.stamp), pose))
+
+    def frames(self, hfov: float) -> Iterator[Frame]:
+        """`hfov` serves where the bag has no calibrated camera_info."""
+        infos = self.by_stamp["CameraInfo"]
+        info = next(iter(infos.values()), None)
+        for record in self._bag:
+            if record.topic == self.image_topic and (image := self._decode(record)):
+                picture, stamp = to_picture(image), to_seconds(image.header.stamp) or record.time
+                if (info := infos.get(stamp, info)) and (lens := to_lens(info)):
+                    yield take_in(Frame(picture, stamp, lens), tuple(info.d), info.distortion_model)
+                else:
+                    yield take_in(Frame(picture, stamp, Lens.from_view(picture.shape[1], picture.shape[0], hfov)))
+
+    def _decode(self, record: Record) -> Any:
+        try:
+            return self._store.deserialize_cdr(record.data, record.type)
+        except SerdeError:
+            return None
+
+
+def _choose(images: Counter[str], wanted: str, path: Path) -> str:
+    plain = [topic for topic in images if "annotated" not in topic]
+    cameras = {topic.removesuffix("/compressed") for topic in plain}
+    if wanted in images or (not wanted and len(cameras) == 1):
+        return wanted or min(plain, key=len)
+    listed = ", ".join(images) or "none"
+    raise WiseCamError(f"choose the image topic of {path} with --set player.image_topic=NAME; it has: {listed}")
+
+
+def assumed_head() -> Any:
+    """For a bag without head_state: a common servo head."""
+    return SimpleNamespace(**asdict(SERVO), home=(0.0, 0.0))

@@ -1,0 +1,70 @@
+"""`wisecam replay`: says where today's decisions differ from a bag's, and can export what it saw."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+from wisecam_bags.clips import VideoFile
+from wisecam_bringup.graph import plan_replay
+from wisecam_core import Command
+from wisecam_core.files import check_writable
+from wisecam_eval.replay import Replay, Step
+from wisecam_viz.overlay import annotate, caption
+
+_SAME = math.radians(0.05)
+_LISTED = 20
+
+
+def replay(
+    bag: Path, config: Path | None, changes: Sequence[str], rate: float, export: Path | None, commands: Path | None
+) -> None:
+    check_writable(export, commands)
+    plans, recording, chosen = plan_replay(bag, config, changes)
+    settings: dict[str, Any] = {node.node: node.settings for node in plans}
+    economy = settings["policy"].economy if "economy" in chosen["policy"] else None
+    steps = Replay(recording, settings["detector"], settings["tracker"], settings["policy"], economy)
+    began, first, count, compared, differing, goal = time.monotonic(), None, 0, 0, 0, None
+    with ExitStack() as files:
+        video = files.enter_context(closing(VideoFile(export))) if export else None
+        listing = files.enter_context(commands.open("w")) if commands else None
+        for step in steps.run(math.radians(settings["player"].hfov_deg)):
+            first = step.frame.stamp if first is None else first
+            elapsed, count, goal = step.frame.stamp - first, count + 1, step.command.angles or goal
+            time.sleep(min(max(began + elapsed / rate - time.monotonic(), 0.0), 1.0))
+            compared += step.recorded is not None
+            if step.recorded and _differ(step.command, step.recorded) and (differing := differing + 1) <= _LISTED:
+                print(f"{elapsed:7.2f} s  recorded: {_words(step.recorded):28} now: {_words(step.command)}")
+            if listing:
+                print(f"{step.frame.stamp:.6f},{step.state},{_words(step.command, exact=True)}", file=listing)
+            if video:
+                video.add(_annotated(step, goal), step.frame.stamp)
+    verdict = (
+        f"{differing} of {compared} differ from the recorded ones" if compared else "the bag has none to compare with"
+    )
+    print(f"{count} decisions in {time.monotonic() - began:.1f} s; {verdict}.")
+
+
+def _differ(now: Command, then: Command) -> bool:
+    if now.angles and then.angles:
+        return math.dist(now.angles, then.angles) > _SAME
+    return now != then
+
+
+def _words(command: Command, exact: bool = False) -> str:
+    if command.angles is None:
+        return "stop" if command.stop else "hold"
+    pan, tilt = command.angles
+    return f"turn,{pan!r},{tilt!r}" if exact else f"turn to {math.degrees(pan):+.1f}°, {math.degrees(tilt):+.1f}°"
+
+
+def _annotated(step: Step, goal: Any) -> Any:
+    sighting = step.report.sighting
+    box, confidence = (sighting.box, sighting.confidence) if sighting else (None, None)
+    return annotate(
+        step.frame, step.report.observation.gaze, box, goal, caption(step.state, step.report.target, confidence)
+    )

@@ -1,0 +1,70 @@
+"""Reads ROS messages into plain values, by their fields alone: rclpy's and those decoded from a bag are read alike."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cv2
+import numpy as np
+from rosbags.image import ImageError, image_to_cvimage
+
+from wisecam_core import Angles, Command, Controls, Lens, Observation, Rig, WiseCamError
+from wisecam_core.arrays import Picture
+
+JOINTS = ["pan", "tilt"]
+
+
+def to_seconds(time: Any) -> float:
+    return time.sec + time.nanosec / 1e9
+
+
+def pair(values: Any) -> Angles:
+    return float(values[0]), float(values[1])
+
+
+def to_picture(image: Any) -> Picture:
+    try:
+        if hasattr(image, "encoding"):
+            picture = image_to_cvimage(image, "bgr8")
+        else:
+            picture = cv2.imdecode(np.frombuffer(image.data, np.uint8), cv2.IMREAD_COLOR)
+    except (ImageError, ValueError, TypeError, cv2.error) as error:
+        raise WiseCamError(f"cannot decode the image: {error}") from None
+    if picture is None or not picture.size:
+        raise WiseCamError("cannot decode the image")
+    return picture
+
+
+def to_lens(info: Any) -> Lens | None:
+    """None if it is not calibrated."""
+    fx, _, cx, _, fy, cy = info.k[:6].tolist()
+    calibrated = fx > 0 and fy > 0 and info.width and info.height and np.isfinite(info.k).all()
+    return Lens(info.width, info.height, fx, fy, cx, cy) if calibrated else None
+
+
+def to_pose(message: Any) -> Angles | None:
+    """None for a message about other joints: on a robot, many nodes publish joint_states."""
+    positions = dict(zip(message.name, message.position, strict=False))
+    pose = pair([positions.get(joint, np.nan) for joint in JOINTS])
+    return pose if np.isfinite(pose).all() else None
+
+
+def to_observation(message: Any) -> Observation:
+    target = (*pair(message.centroid), *pair(message.boundary)) if message.seen else None
+    return Observation(
+        to_seconds(message.header.stamp), pair(message.gaze), target, pair(message.view), age=message.age
+    )
+
+
+def to_rig(head: Any, view: Angles) -> Rig:
+    """The video delay is left at 0: every observation brings its own age."""
+    travel, motors = (pair(head.pan_range), pair(head.tilt_range)), (head.speed, head.acceleration, head.command_delay)
+    return Rig(*view, *travel, *motors, video_delay=0.0, move_power=head.move_power, start_energy=head.start_energy)
+
+
+def to_command(message: Any) -> Command:
+    return Command(pair(message.angles) if message.mode == message.ANGLES else None, stop=message.mode == message.STOP)
+
+
+def to_controls(command: Any) -> Controls:
+    return Controls(command.economy, command.paused, command.go_home, pair(command.nudge), command.goal_dropped)

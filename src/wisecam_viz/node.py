@@ -1,0 +1,135 @@
+"""The viewer node: diagnostics always; the overlay, the markers and the page only while someone watches."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import deque
+from typing import TYPE_CHECKING
+
+import cv2
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from geometry_msgs.msg import Point, Vector3
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
+from std_msgs.msg import ColorRGBA
+from std_srvs.srv import SetBool, Trigger
+from visualization_msgs.msg import Marker, MarkerArray
+from wisecam.msg import CriticalPoints
+from wisecam.srv import Nudge, SelectTarget
+
+from wisecam_core import Frame
+from wisecam_core.messages import pair, to_seconds
+from wisecam_ros import topics
+from wisecam_ros.conversions import from_frame, header, to_time
+from wisecam_ros.inputs import FrameInput
+from wisecam_ros.stage import Stage
+from wisecam_viz.overlay import annotate, caption
+from wisecam_viz.settings import ViewerSettings
+from wisecam_viz.shapes import Shape, shapes
+from wisecam_viz.status import Status
+
+if TYPE_CHECKING:
+    from wisecam_viz.server import PageServer
+
+
+class ViewerNode(Stage[ViewerSettings]):
+    def __init__(self, arguments: list[str] | None = None) -> None:
+        super().__init__("viewer", ViewerSettings, arguments)
+        self._status, self._frames, self._shown_at = Status(), deque[Frame](maxlen=4), -math.inf
+        self._input: FrameInput | None = None
+        self._overlays, self._markers = (self.create_publisher(*topic) for topic in (topics.ANNOTATED, topics.MARKERS))
+        self._send_diagnostics = self.sender(topics.DIAGNOSTICS)
+        self.listen(topics.CRITICAL_POINTS, self._on_points)
+        self.listen(topics.ROTATION_COMMAND, lambda command: self._status.on_command(command))
+        self.listen(topics.HEAD_STATE, lambda head: self._status.on_head(head, time.monotonic()))
+        self.create_timer(1.0, self._every_second)
+        self._page = self._serve() if self.settings.page else None
+
+    def _serve(self) -> PageServer:
+        from wisecam_viz.server import PageServer  # aiohttp is large, and most runs do without
+
+        services = {"select_target": SelectTarget, "pause": SetBool, "go_home": Trigger, "nudge": Nudge}
+        services["policy/set_parameters"] = SetParameters
+        self._calls = {kind: self.create_client(kind, name) for name, kind in services.items()}
+        page = PageServer(
+            self.settings, self._on_order, self.create_guard_condition(self._take_frames_if_watched).trigger
+        )
+        print(f"Live page: {page.url}" + "?token=..." * bool(self.settings.token), flush=True)
+        return page
+
+    def _on_order(self, name: str, values: list[float]) -> None:
+        if name == "select":
+            kind, fields = SelectTarget, {"stamp": to_time(values[0]), "box": values[1:]}
+        elif name == "nudge":
+            kind, fields = Nudge, {"pan": math.radians(values[0]), "tilt": math.radians(values[1])}
+        elif name == "economy":
+            kind, fields = SetParameters, {"parameters": [Parameter("economy", value=values[0]).to_parameter_msg()]}
+        else:
+            kind, fields = (SetBool, {"data": bool(values[0])}) if name == "pause" else (Trigger, {})
+        if self._calls[kind].service_is_ready():
+            self._calls[kind].call_async(kind.Request(**fields))
+
+    def _every_second(self) -> None:
+        now, whose = time.monotonic(), self.get_namespace().rstrip("/") + "/wisecam"
+        report = DiagnosticArray(header=header(self.now(), ""))
+        for name, level, message, values in self._status.diagnoses(now):
+            told = [KeyValue(key=key, value=f"{value:.4g}") for key, value in values.items()]
+            status = DiagnosticStatus(level=bytes([level]), name=f"{whose}: {name}", message=message, values=told)
+            status.hardware_id = whose
+            report.status.append(status)
+        self._send_diagnostics(report)
+        self._take_frames_if_watched()
+        if self._page and self._page.watched and now - self._shown_at > 1:
+            self._page.show(self._status.for_page(now))
+
+    def _take_frames_if_watched(self) -> None:
+        watched = self._overlays.get_subscription_count() or (self._page and self._page.watched)
+        if watched and not self._input:
+            self._input = FrameInput(self, self._on_frame)
+        elif self._input and not watched:
+            self._input.close()
+            self._input = None
+            self._frames.clear()
+
+    def _on_frame(self, frame: Frame) -> None:
+        self._frames.append(frame)
+        self._draw()
+
+    def _on_points(self, points: CriticalPoints) -> None:
+        self._status.on_points(points, time.monotonic())
+        self._draw()
+        if self._markers.get_subscription_count():
+            self._markers.publish(MarkerArray(markers=list(map(_marker, shapes(self._status)))))
+
+    def _draw(self) -> None:
+        """Once both a frame and its critical points have come."""
+        status, points = self._status, self._status.points
+        frame = points and next((one for one in self._frames if one.stamp == to_seconds(points.header.stamp)), None)
+        if not frame:
+            return
+        box, confidence = (tuple(points.box.tolist()), points.confidence) if points.seen else (None, None)
+        picture = annotate(frame, pair(points.gaze), box, status.goal, caption(status.state, points.target, confidence))
+        if self._overlays.get_subscription_count():
+            self._overlays.publish(from_frame(Frame(picture, frame.stamp, frame.lens))[0])
+        if self._page and self._page.watched:
+            self._shown_at, jpeg = time.monotonic(), cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, 75))[1]
+            self._page.show(status.for_page(self._shown_at) | {"stamp": frame.stamp}, jpeg.tobytes())
+
+    def close(self) -> None:
+        if self._page:
+            self._page.close()
+        super().close()
+
+
+def _marker(shape: Shape) -> Marker:
+    red, green, blue = shape.colour
+    return Marker(
+        header=header(0.0, "base_link"),
+        ns=shape.name,
+        type=getattr(Marker, shape.kind),
+        action=Marker.ADD if shape.points else Marker.DELETE,
+        scale=Vector3(x=shape.size, y=shape.size, z=shape.size),
+        color=ColorRGBA(r=red, g=green, b=blue, a=1.0),
+        points=[Point(x=x, y=y, z=z) for x, y, z in shape.points],
+    )

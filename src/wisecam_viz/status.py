@@ -1,0 +1,96 @@
+"""The recent past of a running graph, from which the page, the markers and the diagnostics are made."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from typing import Any, NamedTuple
+
+from wisecam_core import Angles
+from wisecam_core.messages import pair, to_command
+
+OK, WARN, ERROR, STALE = range(4)
+_SILENT_AFTER = 2.0  # s
+_USAGE_EVERY, _POWER_OVER = 2.0, 30  # s, and samples of those
+
+
+class Diagnosis(NamedTuple):
+    name: str
+    level: int
+    message: str
+    values: dict[str, float]
+
+
+class Status:
+    """Takes the graph's messages. Times are those of a monotonic clock."""
+
+    def __init__(self) -> None:
+        self.points: Any = None
+        self.head: Any = None
+        self.command: Any = None
+        self.goal: Angles | None = None
+        self.trail: deque[Angles] = deque(maxlen=300)
+        self._frames_at: deque[float] = deque(maxlen=30)
+        self._head_at = -math.inf
+        self._usage: deque[tuple[float, float, int]] = deque(maxlen=300)
+
+    @property
+    def state(self) -> str:
+        return self.command.state if self.command else "starting"
+
+    def on_points(self, points: Any, now: float) -> None:
+        if self.points and points.target not in (0, self.points.target):
+            self.trail.clear()
+        self.points = points
+        self._frames_at.append(now)
+        if points.seen:
+            self.trail.append(pair(points.centroid))
+
+    def on_command(self, command: Any) -> None:
+        self.command, order = command, to_command(command)
+        self.goal = None if order.stop else order.angles or self.goal
+
+    def on_head(self, head: Any, now: float) -> None:
+        if self.head and head.joules < self.head.joules:  # the driver started afresh
+            self._usage.clear()
+        self.head, self._head_at = head, now
+        if not self._usage or now - self._usage[-1][0] >= _USAGE_EVERY:
+            self._usage.append((now, head.joules, head.moves))
+
+    def diagnoses(self, now: float) -> list[Diagnosis]:
+        frames, usage = self._frames_at, list(self._usage)[-_POWER_OVER:]
+        if not frames or now - frames[-1] > _SILENT_AFTER:
+            video = Diagnosis("video", STALE, "no frames are being tracked", {})
+        else:
+            rate, age = (len(frames) - 1) / max(frames[-1] - frames[0], 1e-3), self.points.age
+            level, message = (WARN, "frames are old") if age > 1.5 else (WARN, "few frames") if rate < 4 else (OK, "ok")
+            video = Diagnosis("video", level, message, {"frame rate (1/s)": rate, "frame age (s)": age})
+        if now - self._head_at > _SILENT_AFTER:
+            return [video, Diagnosis("driver", STALE, "the driver is silent", {})]
+        watts = (usage[-1][1] - usage[0][1]) / max(usage[-1][0] - usage[0][0], 1.0)
+        values = {
+            "modelled turning power (W)": watts,
+            "modelled energy (J)": self.head.joules,
+            "moves": self.head.moves,
+        }
+        level, message = (OK, "ok") if self.head.responding else (ERROR, "the head does not answer")
+        return [video, Diagnosis("driver", level, message, values)]
+
+    def for_page(self, now: float) -> dict[str, Any]:
+        """Angles are in degrees."""
+        points, head, command = self.points, self.head, self.command
+        return {
+            "state": self.state,
+            "troubles": [one.message for one in self.diagnoses(now) if one.level != OK],
+            "paused": bool(command and command.paused),
+            "economy": command.economy if command else None,
+            "gaze": _degrees(points.gaze) if points else None,
+            "view": _degrees(points.view) if points else None,
+            "travel": _degrees([*head.pan_range, *head.tilt_range]) if head else None,
+            "trail": [_degrees(direction) for direction in list(self.trail)[::-2]],
+            "usage": [(round(then - now), round(joules, 2), moves) for then, joules, moves in self._usage],
+        }
+
+
+def _degrees(angles: Any) -> list[float]:
+    return [round(math.degrees(angle), 1) for angle in angles]

@@ -1,0 +1,205 @@
+import json
+import os
+import signal
+import sqlite3
+import time
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+import yaml
+from mcap.reader import make_reader
+from mcap_ros2.decoder import DecoderFactory
+from rclpy.serialization import serialize_message
+from std_srvs.srv import SetBool
+from wisecam.srv import Nudge, SelectTarget
+
+from ros_helpers import WISECAM, call, collect, start_node, wait_until
+from scenarios import HOME, LENS, walk, yard
+from wisecam_bags.clips import Visits
+from wisecam_bags.definitions import typestore
+from wisecam_bags.reader import Bag
+from wisecam_bags.writer import BagWriter
+from wisecam_bringup.cli import main
+from wisecam_bringup.graph import plan_replay
+from wisecam_core import Frame
+from wisecam_ros import topics
+from wisecam_ros.conversions import from_frame, from_pose
+from wisecam_ros.share import share_folder
+
+BUSY = [
+    "--set",
+    "camera.people=1",
+    "--set",
+    "camera.hfov_deg=30",
+    "--set",
+    "camera.seed=3",
+    "--set",
+    "camera.width=400",
+    "--set",
+    "camera.height=300",
+]
+
+
+def replayed(capsys, bag, *options):
+    assert main(["replay", str(bag), *map(str, options)]) == 0
+    return capsys.readouterr().out
+
+
+def test_a_lossless_recording_replays_to_the_same_commands(start, listener, tmp_path, capsys):
+    commands, bag = collect(listener, topics.ROTATION_COMMAND), tmp_path / "bag"
+    process = start(
+        WISECAM, "run", "sim", *BUSY, "--record", bag, "--set", "recorder.frames=png", "--set", "recorder.split_mb=10"
+    )
+    wait_until(listener, lambda: sum(command.mode == 1 for command in commands) >= 2)
+    controls = [
+        (SelectTarget, "select_target", {"box": [0.5, 0.5, 0.0, 0.0]}),
+        (SetBool, "pause", {"data": True}),
+        (Nudge, "nudge", {"pan": 0.05}),
+        (SetBool, "pause", {"data": False}),
+    ]
+    for kind, name, request in controls:
+        assert call(listener, kind, name, **request).success
+        commands.clear()
+        wait_until(listener, lambda: len(commands) > 14)
+    process.send_signal(signal.SIGINT)
+    assert process.communicate(timeout=30)[1] == ""
+
+    told, decoded = yaml.safe_load((bag / "metadata.yaml").read_text())["rosbag2_bagfile_information"], []
+    for name in told["relative_file_paths"]:
+        with (bag / name).open("rb") as file:
+            decoded += [
+                (one[1].topic, one[3])
+                for one in make_reader(file, decoder_factories=[DecoderFactory()]).iter_decoded_messages()
+            ]
+    assert len(told["relative_file_paths"]) > 1 and told["message_count"] == len(decoded)
+    assert {one.mode for topic, one in decoded if topic == "/rotation_command"} == {0, 1, 2}
+    assert json.loads(dict(decoded)["/wisecam_settings"].data)["nodes"]["camera"]["seed"] == 3
+
+    assert "; 0 of" in replayed(capsys, bag, "--commands", tmp_path / "a.csv", "--export", tmp_path / "seen.mp4")
+    replayed(capsys, bag, "--commands", tmp_path / "b.csv")
+    lines = (tmp_path / "a.csv").read_text().splitlines()
+    assert lines == (tmp_path / "b.csv").read_text().splitlines()
+    turns = [[float(angle) for angle in line.split(",")[3:]] for line in lines if ",turn," in line]
+    assert turns == [list(one.angles) for topic, one in decoded if topic == "/rotation_command" and one.mode == 1]
+    with av.open(str(tmp_path / "seen.mp4")) as video:
+        assert len(list(video.decode())) == len(lines)
+    assert "recorded: hold" in replayed(capsys, bag, "--set", "policy.controller=target")
+
+
+def test_a_killed_recorder_leaves_a_bag_that_replays_and_does_not_stop_tracking(start, listener, tmp_path, capsys):
+    (tmp_path / "mine.txt").write_text("mine")
+    commands = collect(listener, topics.ROTATION_COMMAND)
+    process = start(WISECAM, "run", "sim", *BUSY, "--record", tmp_path)
+    wait_until(listener, lambda: len(commands) > 40)
+    os.kill(int(Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()), signal.SIGKILL)
+    decided = len(commands)
+    wait_until(listener, lambda: len(commands) > decided + 20)
+    (bag,) = (path for path in tmp_path.iterdir() if path.is_dir())
+    assert int(replayed(capsys, bag).splitlines()[-1].split()[0]) >= decided - 10
+
+    played = collect(listener, topics.CRITICAL_POINTS)
+    process.terminate()
+    assert "the recorder has died" in process.communicate(timeout=30)[1]
+    nodes = [start_node(start, node) for node in plan_replay(bag, None, [])[0] if node.node != "viewer"]
+    wait_until(listener, lambda: nodes[-1].poll() == 0)
+    assert sum(points.seen and time.time() - points.header.stamp.sec > 4 for points in played) > 10
+
+
+@pytest.mark.parametrize("storage", ["db3", "mcap"])
+def test_a_bag_from_ros2_bag_record_with_other_names(tmp_path, capsys, storage):
+    scene, rows = yard(walk((0, 8, 0), (5, 8, 5.5))), []
+    kinds = {"/pi/picture": "Image", "/pi/info": "CameraInfo", "/robot/joints": "JointState"}
+    for number in range(45):
+        stamp = 100 + number / 10
+        messages = *from_frame(Frame(scene.expose(number / 10, HOME).picture, stamp, LENS)), from_pose(stamp, HOME)
+        rows += [(topic, round(stamp * 1e9), serialize_message(message)) for topic, message in enumerate(messages)]
+    if storage == "db3":
+        with sqlite3.connect(tmp_path / "other_0.db3") as database:
+            database.execute("CREATE TABLE topics(id INTEGER PRIMARY KEY, name, type, serialization_format)")
+            database.execute("CREATE TABLE messages(id INTEGER PRIMARY KEY, topic_id, timestamp, data)")
+            for number, (name, kind) in enumerate(kinds.items()):
+                database.execute("INSERT INTO topics VALUES(?, ?, ?, 'cdr')", (number, name, f"sensor_msgs/msg/{kind}"))
+            database.executemany("INSERT INTO messages(topic_id, timestamp, data) VALUES(?, ?, ?)", rows)
+    else:
+        from mcap.writer import Writer
+
+        (writer := Writer(str(tmp_path / "other_0.mcap"))).start("ros2")  # chunked and compressed
+        channels = [
+            writer.register_channel(name, "cdr", writer.register_schema(f"sensor_msgs/msg/{kind}", "", b""))
+            for name, kind in kinds.items()
+        ]
+        for topic, nanoseconds, data in rows:
+            writer.add_message(channels[topic], nanoseconds, data, nanoseconds)
+        writer.finish()
+    assert "45 decisions" in replayed(capsys, tmp_path, "--commands", tmp_path / "c.csv")
+    assert ",tracking,turn," in (tmp_path / "c.csv").read_text()
+
+
+def writer_in(folder, cap=0):
+    return BagWriter(
+        folder, {"/t": "std_msgs/msg/String"}, typestore(share_folder()), split_bytes=10_000, cap_bytes=cap
+    )
+
+
+def test_a_bag_cut_anywhere_gives_whole_messages_up_to_the_cut(tmp_path):
+    writer = writer_in(tmp_path / "bag")
+    for number in range(5):
+        writer.write("/t", bytes([number]) * 40, number)
+    writer.close()
+    whole, counts = (file := writer.bag / "wisecam_0.mcap").read_bytes(), []
+    for length in range(len(whole)):
+        file.write_bytes(whole[:length])
+        found = [record.data for record in Bag(writer.bag)]
+        assert found == [bytes([number]) * 40 for number in range(len(found))]
+        counts.append(len(found))
+    assert counts == sorted(counts) and set(counts) == set(range(6))
+
+
+def test_the_cap_takes_only_our_own_oldest_files(tmp_path):
+    for name in ("wisecam_9.mcap", "theirs.mcap"):
+        (tmp_path / name).write_bytes(b"x" * 50_000)
+        os.utime(tmp_path / name, (0, 0))
+    for run in range(2):
+        writer = writer_in(tmp_path, cap=50_000)
+        for number in range(100):
+            writer.write("/t", bytes([number]) * 1000, number)
+            time.sleep(0.001 * run + 0.001)
+        writer.close()
+    assert {path.name for path in tmp_path.iterdir()} == {"wisecam_9.mcap", "theirs.mcap", writer.bag.name}
+    assert 30_000 < sum(file.stat().st_size for file in writer.bag.glob("*.mcap")) <= 52_000
+    kept = [record.data[0] for record in Bag(writer.bag)]
+    assert kept == list(range(100 - len(kept), 100))
+
+
+def test_a_full_disk_is_named_once_and_recording_resumes(tmp_path, caplog):
+    writer = writer_in(tmp_path / "bag")
+    writer.write("/t", b"before", 0)
+    writer.flush(0)
+    with open("/dev/full", "wb") as full:  # noqa: PTH123
+        os.dup2(full.fileno(), writer._file.fileno())
+    for now in (1, 2):
+        writer.write("/t", b"lost", now)
+        writer.flush(now)
+    writer.write("/t", b"after", 10**10)
+    writer.close()
+    assert caplog.text.count("No space left") == 1
+    assert [record.data for record in Bag(writer.bag)] == [b"before", b"after"]
+
+
+def test_each_visit_is_a_clip_that_begins_before_it_and_the_cap_spares_other_files(tmp_path):
+    (tmp_path / "wisecam_visit_mine.mp4").write_bytes(b"x" * 99_999)
+    visits = Visits(tmp_path, cap_bytes=0)
+    for number in range(300):
+        seen = 1 if 50 <= number < 80 else 2 if 200 <= number < 210 else 0
+        visits.add(Frame(np.full((48, 64, 3), number % 256, np.uint8), 1e9 + number / 10, LENS), seen)
+    clips = sorted(tmp_path.glob("wisecam_visit_2*"))
+    with av.open(str(clips[0])) as video:
+        levels = [frame.to_ndarray(format="bgr24").mean() for frame in video.decode()]
+    assert len(clips) == 2 and (levels[0], levels[-1]) == pytest.approx((20, 119), abs=5)
+
+    capped = Visits(tmp_path, cap_bytes=sum(clip.stat().st_size for clip in clips))
+    capped.add(Frame(np.zeros((48, 64, 3), np.uint8), 1.1e9, LENS), seen=3)
+    capped.close()
+    assert [clip.exists() for clip in clips] == [False, True] and (tmp_path / "wisecam_visit_mine.mp4").exists()
