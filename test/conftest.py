@@ -16,6 +16,8 @@ settings.load_profile("seeded")
 cv2.setNumThreads(1)
 os.environ.pop(NETWORK_VARIABLE, None)
 confine_dds()
+# Unchecked, a NumPy truth value in a message silently becomes false.
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 _domains = itertools.count(os.getpid())
 
 

@@ -203,3 +203,24 @@ def test_each_visit_is_a_clip_that_begins_before_it_and_the_cap_spares_other_fil
     capped.add(Frame(np.zeros((48, 64, 3), np.uint8), 1.1e9, LENS), seen=3)
     capped.close()
     assert [clip.exists() for clip in clips] == [False, True] and (tmp_path / "wisecam_visit_mine.mp4").exists()
+
+
+def test_the_cap_spares_a_renamed_bag_and_the_newest_clip(tmp_path):
+    (first := writer_in(tmp_path)).write("/t", b"x" * 90_000, 0)
+    first.close()
+    kept = first.bag.rename(tmp_path / "burglar")
+    writer_in(tmp_path, cap=30_000).write("/t", b"x", 0)
+    assert [len(record.data) for record in Bag(kept)] == [90_000]
+    visits = Visits(tmp_path, cap_bytes=10)
+    visits.add(Frame(np.zeros((48, 64, 3), np.uint8), 1e9, LENS), seen=1)
+    visits.close()
+    assert len(list(tmp_path.glob("*.mp4"))) == 1
+
+
+def test_recording_goes_on_when_the_bag_is_moved_away(tmp_path):
+    (writer := writer_in(tmp_path / "bag")).write("/t", b"before", 0)
+    moved = writer.bag.rename(tmp_path / "moved")
+    writer.flush(1)
+    writer.write("/t", b"after", 2)
+    writer.close()
+    assert [[record.data for record in Bag(bag)] for bag in (moved, writer.bag)] == [[b"before"], [b"after"]]

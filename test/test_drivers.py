@@ -159,3 +159,9 @@ def test_another_programs_leftovers_are_not_taken_for_a_pose():
     chip.write_i2c_block_data(0x40, 0x06, [0] * 8)
     servo_bench(chip)
     assert (chip.pulse(0), chip.pulse(1)) == pytest.approx((1500e-6, 1500e-6), abs=3e-6)
+
+
+def test_a_stop_is_obeyed_however_old_its_frame(bench):
+    bench.run(0.3, Command((0.7, 0.0)))
+    bench.run(0.02, Command(stop=True), age=60)
+    assert bench.run(3)[0] < 0.4

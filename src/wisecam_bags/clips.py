@@ -82,16 +82,19 @@ class Visits:
         if clip:
             with contextlib.suppress(OSError, av.FFmpegError):
                 clip.close()
-                ours = [file for file in self._folder.glob(PATTERN) if _is_ours(file)]
-                for file in oldest_beyond(ours, self._cap) if self._cap else []:
+                ours = [file for file in self._folder.glob(PATTERN) if file != self._path and _is_ours(file)]
+                # The newest always stays, and one that is larger than the cap does not take all the others with it.
+                newest = self._path.stat().st_size
+                for file in oldest_beyond(ours, self._cap - newest * (newest < self._cap)) if self._cap else []:
                     file.unlink()
 
     def _begin(self, stamp: float, target: int) -> None:
         self._target, self._began = target, stamp
         self._folder.mkdir(parents=True, exist_ok=True)
         name = f"{time.strftime('%Y-%m-%d_%H-%M-%S', time.localtime(stamp))}_{round(stamp * 1000) % 1000:03}"
-        (path := self._folder / PATTERN.replace("*", name)).touch(exist_ok=False)
-        self._clip, self._failing = VideoFile(path, _MARK), False
+        self._path = self._folder / PATTERN.replace("*", name)
+        self._path.touch(exist_ok=False)
+        self._clip, self._failing = VideoFile(self._path, _MARK), False
         for earlier in self._before:
             self._clip.add(earlier.picture, earlier.stamp)
 

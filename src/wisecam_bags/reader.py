@@ -6,13 +6,12 @@ import io
 import logging
 import re
 import sqlite3
-import struct
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from mcap.exceptions import EndOfFile, McapError
+from mcap.exceptions import EndOfFile
 from mcap.records import Channel, Message, Schema
 from mcap.stream_reader import StreamReader
 
@@ -41,8 +40,10 @@ class Bag:
     def __init__(self, path: Path) -> None:
         found = [path] if path.is_file() else [*path.glob("*.mcap"), *path.glob("*.db3")]
         self._files = sorted(found, key=lambda file: [part.zfill(9) for part in re.split(r"(\d+)", file.name)])
+        inside = sorted(str(metadata.parent) for metadata in path.glob("*/metadata.yaml"))
+        if self._files and inside:
+            _log.warning("reading the bag in %s itself; the latest inside it is %s", path, inside[-1])
         if not self._files:
-            inside = sorted(str(metadata.parent) for metadata in path.glob("*/metadata.yaml"))
             hint = f"; the latest inside it is {inside[-1]}" if inside else ""
             raise WiseCamError(f"{path} is not a bag: it has no .mcap or .db3 file{hint}")
         self.definitions: dict[str, str] = {}  # of the types met so far, where the bag has them
@@ -52,12 +53,12 @@ class Bag:
         for file in self._files:
             try:
                 yield from _sqlite(file) if file.suffix == ".db3" else self._mcap(file)
-            except (McapError, struct.error, sqlite3.DatabaseError, UnicodeDecodeError):
+            except OSError as error:
+                raise WiseCamError(f"cannot read {file}: {error.strerror}") from None
+            except Exception:  # mcap, its decompressors and SQLite each have errors of their own
                 if file not in self._warned:
                     self._warned.add(file)
                     _log.warning("%s is cut off or damaged; taking what comes before that", file)
-            except OSError as error:
-                raise WiseCamError(f"cannot read {file}: {error.strerror}") from None
 
     def _mcap(self, file: Path) -> Iterator[Record]:
         types: dict[int, str] = {}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -70,7 +71,11 @@ class Recording:
         info = next(iter(infos.values()), None)
         for record in self._bag:
             if record.topic == self.image_topic and (image := self._decode(record)):
-                picture, stamp = to_picture(image), to_seconds(image.header.stamp) or record.time
+                try:
+                    picture, stamp = to_picture(image), to_seconds(image.header.stamp) or record.time
+                except WiseCamError as error:
+                    logging.getLogger(__name__).warning("skipping a frame: %s", error)
+                    continue
                 if (info := infos.get(stamp, info)) and (lens := to_lens(info)):
                     yield take_in(Frame(picture, stamp, lens), tuple(info.d), info.distortion_model)
                 else:
@@ -88,7 +93,8 @@ def _choose(images: Counter[str], wanted: str, path: Path) -> str:
     cameras = {topic.removesuffix("/compressed") for topic in plain}
     if wanted in images or (not wanted and len(cameras) == 1):
         return wanted or min(plain, key=len)
-    listed = ", ".join(images) or "none"
+    if not (listed := ", ".join(images)):
+        raise WiseCamError(f"{path} has no images")
     raise WiseCamError(f"choose the image topic of {path} with --set player.image_topic=NAME; it has: {listed}")
 
 

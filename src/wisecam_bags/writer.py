@@ -18,13 +18,15 @@ from wisecam_core.files import write_whole
 
 LIBRARY = "wisecam recorder"
 _ROOT = "rosbag2_bagfile_information"
+_DATED = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]_[0-9][0-9]-[0-9][0-9]-[0-9][0-9]/"  # a renamed bag is kept
 _RETRY_AFTER = 5e9  # ns
 _log = logging.getLogger(__name__)
 
 
 def new_bag(folder: Path) -> Path:
     """The folder itself, or a dated one inside it if it exists."""
-    dated = (folder / f"{time.strftime('%Y-%m-%d_%H-%M-%S')}{f'_{count}' * bool(count)}" for count in itertools.count())
+    began = time.time()
+    dated = (folder / time.strftime("%Y-%m-%d_%H-%M-%S", time.localtime(began + later)) for later in itertools.count())
     for bag in itertools.chain([folder], dated):
         with contextlib.suppress(FileExistsError):
             bag.mkdir(parents=True)
@@ -40,6 +42,7 @@ class BagWriter:
         self._file: BinaryIO | None = None
         self._parts: list[dict[str, Any]] = []
         self._counts: dict[str, Counter[str]] = {}
+        self._described_at = 0
         self._failed_at: int | None = None
         self.preamble: dict[str, bytes] = {}  # by topic: what every file begins with, so that each stands alone
 
@@ -56,10 +59,14 @@ class BagWriter:
 
     def flush(self, now: int) -> None:
         try:
+            if self._file and not Path(self._file.name).exists():  # someone has moved it away
+                self._end_file()
             if self._file:
                 self._file.flush()
-                self._write_metadata()
                 self._failed_at = None
+                if abs(now - self._described_at) > 1e9 * len(self._parts):  # a long list is slow to write
+                    self._described_at = now
+                    self._write_metadata()
         except OSError as error:
             self._fail(error, now)
 
@@ -77,6 +84,7 @@ class BagWriter:
 
     def _begin_file(self, now: int) -> None:
         self._end_file()
+        self.bag.mkdir(parents=True, exist_ok=True)
         self._make_room()
         name = f"wisecam_{len(self._counts)}.mcap"
         self._counts[name] = Counter()
@@ -112,10 +120,12 @@ class BagWriter:
                 path.unlink()
 
     def _make_room(self) -> None:
+        if not self._cap:
+            return
         files = [
-            file for pattern in ("", "*/") for file in self._folder.glob(f"{pattern}wisecam_*.mcap") if _is_ours(file)
+            file for pattern in ("", _DATED) for file in self._folder.glob(f"{pattern}wisecam_*.mcap") if _is_ours(file)
         ]
-        for file in oldest_beyond(files, self._cap - self._split) if self._cap else []:
+        for file in oldest_beyond(files, self._cap - self._split):
             file.unlink()
             if file.parent != self.bag:
                 _forget(file)

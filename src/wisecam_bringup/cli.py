@@ -16,6 +16,7 @@ from wisecam_bringup.graph import PROFILES, plan
 from wisecam_bringup.network import NETWORK_VARIABLE
 from wisecam_bringup.passwords import restart_without_passwords
 from wisecam_core import WiseCamError
+from wisecam_core.secrets import redact
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -30,6 +31,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         given.command(given)
     except WiseCamError as error:
         print(f"wisecam: {error}", file=sys.stderr)
+        return USER_FAULT
+    except OSError as error:  # a full disk, most likely
+        print(f"wisecam: {redact(str(error))}", file=sys.stderr)
         return USER_FAULT
     except KeyboardInterrupt:
         return INTERRUPTED

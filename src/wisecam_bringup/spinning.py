@@ -46,6 +46,8 @@ class Spinner:
 
     def _on_signal(self, *_: object) -> None:
         self._signalled = True
+        # A launch passes Ctrl-C on a second time, which must not kill the process while it closes.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 @contextmanager

@@ -44,6 +44,7 @@ class Replay:
         self._supervisor: Supervisor | None = None
         self._detected: dict[float, Detections] = {}
         self._faithful, self._wanted = bool(recording.by_stamp["CriticalPoints"]), True
+        self._standing = Controls(policy.economy, policy.paused)
         self._goal: Any = None  # the one that the real head had
 
     def run(self, hfov: float) -> Iterator[Step]:
@@ -80,7 +81,8 @@ class Replay:
     def _decide(self, frame: Frame, report: Report, points: Any, decision: Any) -> Step:
         rig, home = to_rig(self._head, frame.lens.view), pair(self._head.home)
         supervisor = self._supervisor = self._policy.supervisor(rig, home, self._supervisor)
-        controls = to_controls(decision) if decision else Controls(self._policy.economy)
+        controls = to_controls(decision) if decision else self._standing
+        self._standing = Controls(controls.economy, controls.paused)
         controls = controls if self._economy is None else replace(controls, economy=self._economy)
         observation = replace(report.observation, age=points.age if points else 0.1)
         if supervisor.goal != self._goal:  # no motor obeyed the replay, so its own goal is not the one in force

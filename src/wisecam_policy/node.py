@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 from dataclasses import replace
 
 from rclpy.parameter import Parameter
@@ -18,13 +19,15 @@ from wisecam_ros import topics
 from wisecam_ros.conversions import from_command
 from wisecam_ros.stage import Stage
 
+_ORDERS_KEEP = 2.0  # s
+
 
 class PolicyNode(Stage[PolicySettings]):
     def __init__(self, arguments: list[str] | None = None) -> None:
         super().__init__("policy", PolicySettings, arguments)
         self._head: HeadState | None = None
         self._supervisor: Supervisor | None = None
-        self._asked, self._followed = Controls(), 0
+        self._asked, self._followed, self._decided_at = Controls(), 0, -math.inf
         self._send, self._announce = self.sender(topics.ROTATION_COMMAND), self.sender(topics.EVENTS)
         self.listen(topics.HEAD_STATE, self._on_head)
         self.listen(topics.CRITICAL_POINTS, self._on_points)
@@ -33,21 +36,27 @@ class PolicyNode(Stage[PolicySettings]):
         self.create_service(Nudge, "nudge", self._on_nudge)
 
     def _on_pause(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
+        self._asked = Controls(goal_dropped=self._asked.goal_dropped)
         response.success = self.set_parameters([Parameter("paused", value=request.data)])[0].successful
         return response
 
     def _on_home(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self._asked, response.success = replace(self._asked, go_home=True), True
+        if self._can_act(response):
+            self._asked = replace(self._asked, go_home=True)
         return response
 
     def _on_nudge(self, request: Nudge.Request, response: Nudge.Response) -> Nudge.Response:
-        response.success = abs(request.pan) <= math.tau and abs(request.tilt) <= math.pi
-        if response.success:
+        if not (abs(request.pan) <= math.tau and abs(request.tilt) <= math.pi):
+            response.message = "a nudge is in radians, and at most one turn"
+        elif self._can_act(response):
             pan, tilt = self._asked.nudge
             self._asked = replace(self._asked, nudge=(pan + request.pan, tilt + request.tilt))
-        else:
-            response.message = "a nudge is in radians, and at most one turn"
         return response
+
+    def _can_act(self, response: Trigger.Response | Nudge.Response) -> bool:
+        response.success = time.monotonic() - self._decided_at < _ORDERS_KEEP
+        response.message = "" if response.success else "there is no video, so the head is not being steered"
+        return bool(response.success)
 
     def _on_head(self, head: HeadState) -> None:
         if self._head and head.halted != self._head.halted:
@@ -58,6 +67,9 @@ class PolicyNode(Stage[PolicySettings]):
         if (head := self._head) is None:
             return
         self._supervisor = self.settings.supervisor(to_rig(head, pair(points.view)), pair(head.home), self._supervisor)
+        if time.monotonic() - self._decided_at > 2 * _ORDERS_KEEP:  # whoever asked has long since given up
+            self._asked = Controls(goal_dropped=self._asked.goal_dropped)
+        self._decided_at = time.monotonic()
         controls = replace(self._asked, economy=self.settings.economy, paused=self.settings.paused)
         self._asked, observation = Controls(), to_observation(points)
         command = self._supervisor.obey(observation, points.target, points.home_misses, controls)

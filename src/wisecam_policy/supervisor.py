@@ -50,6 +50,7 @@ class Supervisor:
         if controls.goal_dropped:
             self.goal_dropped()
         pausing = controls.paused and self.state is not State.PAUSED
+        self._goal = None if pausing else self._goal
         if controls.paused or self.state is State.PAUSED or controls.go_home:
             self.state, self._pace, self._tour = State.PAUSED if controls.paused else State.WAITING, None, []
         if controls.go_home:
@@ -62,7 +63,6 @@ class Supervisor:
             self._steered_at, self._stops, self._tour = observation.time, [], []
             return self._send(goal, observation)
         if controls.paused:
-            self._goal = None if pausing else self._goal
             return Command(stop=pausing)
         if target == self._dismissed:
             observation = replace(observation, target=None)

@@ -31,15 +31,15 @@ class Driver:
 
     def obey(self, command: Command, age: float, now: float) -> None:
         """`age` is that of the frame that the command answers."""
-        if not abs(age) <= self._settings.stale_after:
+        if command.stop:  # at any age
+            self.stop(now)
+        elif not abs(age) <= self._settings.stale_after:
             self._refuse(f"its frame is {age:.1f} s old (driver.stale_after)")
         elif command.angles is not None and not all(map(math.isfinite, command.angles)):
             self._refuse(f"its angles are {command.angles}")
         else:
             self._heard_at, self._refusing = now, False
-            if command.stop:
-                self.stop(now)
-            elif command.angles is not None:
+            if command.angles is not None:
                 goal = self._settings.clamp(command.angles)
                 self.gimbal.turn_to(goal, now)
                 self.meter.turn_to(goal, now)

@@ -56,7 +56,7 @@ class TrackerNode(Stage[TrackerSettings]):
             view=frame.lens.view,
             home_misses=report.home_misses,
             target=report.target,
-            wants_detections=report.wants_detections,
+            wants_detections=bool(report.wants_detections),
             picture_size=(frame.lens.width, frame.lens.height),
         )
         points.reported_gaze, points.dead_reckoned = reported, self._head.dead_reckoned

@@ -138,7 +138,7 @@ class Surroundings:
         """Whether anything in the box has changed since the frame before."""
         inside = box_slices(scale_box(box, self.scale))
         change = np.abs(self._grey[inside].astype(np.int16) - self._grey_before[inside])
-        return np.count_nonzero(change > 15) > 0.02 * change.size
+        return bool(np.count_nonzero(change > 15) > 0.02 * change.size)
 
     def is_below(self, box: Box) -> bool:
         """Under the camera, a person's shape changes beyond any rule."""

@@ -21,7 +21,6 @@ from wisecam_viz.settings import ViewerSettings
 
 _FILES = Path(__file__).parent / "page"
 _ORDERS = {"select": 5, "pause": 1, "home": 0, "nudge": 2, "economy": 1}  # and how many numbers each has
-_COOKIE = "wisecam"
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -91,20 +90,18 @@ class PageServer:
         # Another site can point its own name at 127.0.0.1, but it cannot know the token.
         if not self._token and not _is_loopback(request.url.host or ""):
             raise web.HTTPForbidden(text="Open this page as localhost.")
-        if self._token and not self._fits(request.cookies.get(_COOKIE, ""), self._token.encode().hex()):
-            if not self._fits(request.query.get("token", ""), self._token):
-                raise web.HTTPUnauthorized(text="Add ?token=... to the address.")
-            redirect = web.HTTPSeeOther("/")  # takes the token out of the address bar
-            redirect.set_cookie(_COOKIE, self._token.encode().hex(), httponly=True, samesite="Lax")
-            raise redirect
+        # Not a cookie, which the browser would also hand to every other service on this host.
+        given = request.query.get("token", "").encode(errors="replace")
+        if (
+            self._token
+            and not request.path.startswith("/page/")
+            and not hmac.compare_digest(given, self._token.encode())
+        ):
+            raise web.HTTPUnauthorized(text="Add ?token=... to the address.")
         response = await handler(request)
         if not response.prepared:
             response.headers.update(_HEADERS)
         return response
-
-    @staticmethod
-    def _fits(given: str, wanted: str) -> bool:
-        return hmac.compare_digest(given.encode(errors="replace"), wanted.encode())
 
     async def _index(self, request: web.Request) -> web.StreamResponse:
         return web.FileResponse(_FILES / "index.html")

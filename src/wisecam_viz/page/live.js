@@ -4,8 +4,9 @@ let link, state = {}, shownStamp = 0, pressed = null;
 
 const order = (...words) => link.readyState === WebSocket.OPEN && link.send(JSON.stringify(words));
 
+// The page's query holds the token, if there is one.
 function connect() {
-  link = new WebSocket(new URL("live", location.href.replace(/^http/, "ws")));
+  link = new WebSocket(new URL(`live${location.search}`, location.href.replace(/^http/, "ws")));
   link.onmessage = ({ data }) => (typeof data === "string" ? showState(JSON.parse(data)) : showFrame(data));
   link.onclose = () => {
     $("state").textContent = $("state").className = "disconnected";
@@ -96,11 +97,11 @@ for (const button of document.querySelectorAll("[data-nudge]")) {
 
 async function listClips() {
   if (document.hidden) return;
-  const names = await fetch("clips").then((reply) => reply.json()).catch(() => []);
+  const names = await fetch(`clips${location.search}`).then((reply) => reply.json()).catch(() => []);
   $("visits").hidden = !names.length;
   $("clips").replaceChildren(...names.map((name) => {
     const item = document.createElement("li"), anchor = item.appendChild(document.createElement("a"));
-    anchor.href = `clips/${encodeURIComponent(name)}`;
+    anchor.href = `clips/${encodeURIComponent(name)}${location.search}`;
     anchor.textContent = name.replace(/^wisecam_visit_(.{10})_(..)-(..)-(..).*/, "$1 $2:$3:$4");
     return item;
   }));
