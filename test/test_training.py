@@ -26,7 +26,7 @@ def few_takes(rng):
 
 @pytest.mark.parametrize("kind", run.KINDS)
 def test_onnx_gives_what_pytorch_gives(kind, tmp_path):
-    make_agent, make_env, *_ = run.KINDS[kind]
+    make_agent, make_env, _ = run.KINDS[kind]
     torch.manual_seed(0)
     agent, env = make_agent(), make_env(8, few_takes)
     for weights in agent.parameters():
@@ -108,8 +108,8 @@ def test_ppo_learns():
 
 
 def test_a_run_saves_resumes_and_overwrites_nothing_unasked(tmp_path, monkeypatch):
-    stages = [Recipe(begins + 1, begins, cameras=32, rollout=16, critic_lead=256) for begins in (0, 1)]
-    monkeypatch.setitem(run.KINDS, "wisecam", run.KINDS["wisecam"]._replace(stages=stages))
+    agent, env, _ = run.KINDS["wisecam"]
+    monkeypatch.setitem(run.KINDS, "wisecam", (agent, env, Recipe(1, cameras=32, rollout=16, critic_lead=512)))
     run.train("wisecam", tmp_path, steps=1024)
     with pytest.raises(WiseCamError, match="--resume"):
         run.train("wisecam", tmp_path, steps=1024)

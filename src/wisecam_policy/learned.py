@@ -12,8 +12,8 @@ from wisecam_policy import layout
 from wisecam_policy.controller import Controller, Glimpse
 from wisecam_policy.model_file import open_actor
 
-# Training draws each move by its chance, frame after frame, so moves happen well before the chance is a half.
-MOVE_AT = 0.5
+# Training draws each move by its chance. Waiting until that is high saves moves, and frames as well as a half does.
+MOVE_AT = 0.7
 _LONGEST_DELAY = 1.4  # s; the actor has met none longer
 
 

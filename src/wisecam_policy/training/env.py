@@ -43,7 +43,6 @@ class WalkerEnv(VectorEnv[Observations, Array, Array], ABC):
     """Cameras that each follow one walker after another. A finished one restarts on its next step."""
 
     metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
-    grace = 0.0
 
     def __init__(self, num_envs: int, takes: TakeSource = RandomTakes) -> None:
         self.num_envs, self._take_source = num_envs, takes
@@ -137,7 +136,6 @@ class TrackingEnv(WalkerEnv):
         )
         badly = np.clip((np.minimum(best, 0.92) - share) / 0.04, 0, 1)
         vanishing = np.clip((np.minimum(best, 0.75) - share) / 0.3, 0, 1) * (world.period + 1.0 * lost)
-        vanishing *= self._out_of_sight >= self.grace
         framing = badly * framing_price(self._economy, world.view[:, 0]) * world.period
         return -joules / self._typical_move() - framing - OUT_OF_SIGHT_PRICE * vanishing
 

@@ -13,8 +13,7 @@ from wisecam_policy.training.env import Observations, WalkerEnv
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int  # of all cameras together, at which this recipe ends
-    begins: int = 0  # the step, where it follows another
+    steps: int  # of all cameras together
     cameras: int = 2048
     rollout: int = 96  # steps of each camera between updates
     epochs: int = 2
@@ -24,7 +23,6 @@ class Recipe:
     discount: float = 0.998  # a longer move pays off only seconds later; at 0.99 moves come out a fifth too short
     trace_decay: float = 0.965  # GAE's λ
     clip: float = 0.2
-    grace: float = 0.0  # s out of sight that cost no more than bad framing does
     entropy_bonus: float = 0.0
     surprise_scale: float = 0.0  # advantages beyond this count ever less, so rare disasters cannot drown the rest
 
@@ -51,9 +49,8 @@ class Trainer:
 
     def improve(self) -> dict[str, float]:
         """Collect one rollout and learn from it. Returns figures for the learning curves."""
-        done = (self.steps - self.recipe.begins) / (self.recipe.steps - self.recipe.begins)
         for group in self.optimizer.param_groups:
-            group["lr"] = self.recipe.learning_rate * max(1 - done, 0.01)
+            group["lr"] = self.recipe.learning_rate * max(1 - self.steps / self.recipe.steps, 0.01)
         batch, figures = self._collect()
         self.steps += self.recipe.rollout * self.env.num_envs
         return {"steps": self.steps} | figures | self._learn(batch)
@@ -106,7 +103,7 @@ class Trainer:
                 ratio, advantage = change.exp(), part["advantage"]
                 gain = torch.minimum(ratio * advantage, ratio.clamp(1 - recipe.clip, 1 + recipe.clip) * advantage)
                 value_error = (self.agent.value(part) - part["return"]) ** 2
-                merit = (gain + recipe.entropy_bonus * entropy) * (self.steps > recipe.begins + recipe.critic_lead)
+                merit = (gain + recipe.entropy_bonus * entropy) * (self.steps > recipe.critic_lead)
                 loss = (part["weight"] * (0.25 * value_error - merit)).mean()
                 self.optimizer.zero_grad()
                 loss.backward()

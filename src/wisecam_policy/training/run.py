@@ -7,7 +7,7 @@ import io
 import json
 import pickle
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from matplotlib.figure import Figure
@@ -24,25 +24,22 @@ from wisecam_policy.training.paper import PaperAgent, PaperEnv
 from wisecam_policy.training.ppo import Recipe, Trainer
 from wisecam_policy.training.warm_start import imitate
 
-
-class Kind(NamedTuple):
-    agent: type[Agent]
-    env: type[WalkerEnv]
-    stages: tuple[Recipe, ...]
-
-
-_LEARN = Recipe(steps=100_000_000, critic_lead=1_000_000, surprise_scale=1.0)
-# Once it no longer loses people, the fear of that only keeps its moves short.
-_POLISH = dataclasses.replace(
-    _LEARN, begins=_LEARN.steps, steps=134_000_000, learning_rate=5e-4, discount=0.999, trace_decay=0.955, grace=0.55
-)
-# The paper's discount and one-step advantage. Its learning rate of 0.1 is too high for Adam.
-_PAPER = Recipe(
-    2_500_000, cameras=256, rollout=64, learning_rate=0.01, discount=0.95, trace_decay=0.0, entropy_bonus=0.02
-)
-KINDS = {
-    "wisecam": Kind(WiseCamAgent, TrackingEnv, (_LEARN, _POLISH)),
-    "paper": Kind(PaperAgent, PaperEnv, (_PAPER,)),
+KINDS: dict[str, tuple[type[Agent], type[WalkerEnv], Recipe]] = {
+    "wisecam": (WiseCamAgent, TrackingEnv, Recipe(steps=100_000_000, critic_lead=1_000_000, surprise_scale=1.0)),
+    # The paper's discount and one-step advantage. Its learning rate of 0.1 is too high for Adam.
+    "paper": (
+        PaperAgent,
+        PaperEnv,
+        Recipe(
+            steps=2_500_000,
+            cameras=256,
+            rollout=64,
+            learning_rate=0.01,
+            discount=0.95,
+            trace_decay=0.0,
+            entropy_bonus=0.02,
+        ),
+    ),
 }
 _UPDATES_BETWEEN_CHECKPOINTS = 20
 _CURVES = {
@@ -65,43 +62,37 @@ def train(kind: str, folder: Path, steps: int | None = None, seed: int = 1, resu
     # One thread gives the same weights on any number of cores, and two are hardly faster on nets this small.
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    whole = KINDS[kind].stages[-1].steps
-    planned = steps or saved.get("planned_steps", whole)
-    run: dict[str, Any] = (
-        {"model": metadata(kind, "actor"), "seed": seed, "steps": 0, "curves": []} | saved | {"planned_steps": planned}
-    )
+    seed = saved.get("seed", seed)
+    trainer = _begin(kind, steps or saved.get("planned_steps"), seed, saved)
+    curves: list[dict[str, float]] = saved.get("curves", [])
     with Progress(*Progress.get_default_columns(), TimeElapsedColumn()) as progress:
-        task = progress.add_task(kind, total=planned, completed=run["steps"])
-        for stage in KINDS[kind].stages:
-            recipe = dataclasses.replace(
-                stage, begins=stage.begins * planned // whole, steps=stage.steps * planned // whole
-            )
-            if run["steps"] >= recipe.steps:
-                continue
-            trainer = _begin(KINDS[kind], recipe, run)
-            try:
-                while trainer.steps < recipe.steps:
-                    run["curves"].append(figures := trainer.improve())
-                    status = f"{kind}: framed {figures['framed']:.1%}, {figures['joules_per_min']:.1f} J/min"
-                    progress.update(task, completed=trainer.steps, description=status)
-                    if len(run["curves"]) % _UPDATES_BETWEEN_CHECKPOINTS == 0:
-                        _save(trainer, checkpoint, kind, run)
-            finally:
-                _save(trainer, checkpoint, kind, run)
+        task = progress.add_task(kind, total=trainer.recipe.steps, completed=trainer.steps)
+        try:
+            while trainer.steps < trainer.recipe.steps:
+                curves.append(figures := trainer.improve())
+                status = f"{kind}: framed {figures['framed']:.1%}, {figures['joules_per_min']:.1f} J/min"
+                progress.update(task, completed=trainer.steps, description=status)
+                if len(curves) % _UPDATES_BETWEEN_CHECKPOINTS == 0:
+                    _save(trainer, checkpoint, kind, seed, curves)
+        except KeyboardInterrupt:
+            _save(trainer, checkpoint, kind, seed, curves)
+            raise
+    _save(trainer, checkpoint, kind, seed, curves)
 
 
-def _begin(kind: Kind, recipe: Recipe, run: dict[str, Any]) -> Trainer:
-    torch.manual_seed(run["seed"])
-    agent, env = kind.agent(), kind.env(recipe.cameras)
-    env.grace = recipe.grace
-    if "agent" not in run and isinstance(agent, WiseCamAgent) and isinstance(env, TrackingEnv):
-        imitate(agent, env, run["seed"], steps=min(recipe.critic_lead, recipe.steps))
-    # Each stage and each resumption meets new walkers.
-    trainer = Trainer(agent, env, recipe, run["seed"] + 1 + run["steps"])
-    if "agent" in run:
-        agent.load_state_dict(run["agent"])
-        trainer.optimizer.load_state_dict(run["optimizer"])
-        trainer.steps = run["steps"]
+def _begin(kind: str, steps: int | None, seed: int, saved: dict[str, Any]) -> Trainer:
+    make_agent, make_env, recipe = KINDS[kind]
+    recipe = dataclasses.replace(recipe, steps=steps or recipe.steps)
+    torch.manual_seed(seed)
+    agent, env = make_agent(), make_env(recipe.cameras)
+    if not saved and isinstance(agent, WiseCamAgent) and isinstance(env, TrackingEnv):
+        imitate(agent, env, seed, steps=min(recipe.critic_lead, recipe.steps))
+    # A resumed run meets new walkers, not those that it began with.
+    trainer = Trainer(agent, env, recipe, seed + 1 + saved.get("steps", 0))
+    if saved:
+        agent.load_state_dict(saved["agent"])
+        trainer.optimizer.load_state_dict(saved["optimizer"])
+        trainer.steps = saved["steps"]
     return trainer
 
 
@@ -115,10 +106,10 @@ def _load(checkpoint: Path, kind: str) -> dict[str, Any]:
     return saved
 
 
-def _save(trainer: Trainer, checkpoint: Path, kind: str, run: dict[str, Any]) -> None:
-    run.update(agent=trainer.agent.state_dict(), optimizer=trainer.optimizer.state_dict(), steps=trainer.steps)
-    torch.save(run, packed := io.BytesIO())
-    curves = run["curves"]
+def _save(trainer: Trainer, checkpoint: Path, kind: str, seed: int, curves: list[dict[str, float]]) -> None:
+    state = {"agent": trainer.agent.state_dict(), "optimizer": trainer.optimizer.state_dict()}
+    progress = {"seed": seed, "steps": trainer.steps, "planned_steps": trainer.recipe.steps, "curves": curves}
+    torch.save({"model": metadata(kind, "actor")} | state | progress, packed := io.BytesIO())
     write_whole(checkpoint, packed.getvalue())
     export(trainer.agent, kind, trainer.env.single_observation_space, checkpoint.parent)
     write_whole(checkpoint.with_name(f"{kind}_curves.json"), json.dumps(curves).encode())
