@@ -18,15 +18,15 @@ from wisecam_ros import topics
 from wisecam_viz.server import PageServer, parse_order
 from wisecam_viz.settings import ViewerSettings
 
+ON_LOOPBACK = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+
 
 @pytest.fixture
 def page():
     if not shutil.which("chromium") and not os.environ.get("CI"):
         pytest.skip("chromium is not on PATH")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        )
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=ON_LOOPBACK)
         yield browser.new_page(viewport={"width": 1100, "height": 800})
         browser.close()
 
