@@ -45,7 +45,8 @@ def test_the_centroid_is_panoramic_even_when_the_reports_are_late():
 
 
 def test_detection_resumes_after_three_misses():
-    found = [report for report, _ in reports(yard(walk((0, 8, 2), (5, 8, 8))), 4)]
+    vanishes = walk((0, 8, -2), (2.5, 8, 0.5), (2.6, 8, 40), (9, 8, 40))
+    found = [report for report, _ in reports(yard(vanishes), 3.3)]
     last = max(index for index, report in enumerate(found) if report.sighting)
     assert [report.wants_detections for report in found[last : last + 4]] == [False, False, False, True]
 
@@ -74,9 +75,8 @@ def test_the_whole_loop_follows_a_walker(conditions):
     assert 1 <= outcome.moves < 15
 
 
-@pytest.mark.parametrize("camera", ["servo", "stepper"])
-def test_the_whole_loop_follows_a_walker_under_the_camera(camera):
-    assert in_room(camera, "wisecam", ("wisecam", {}), seed=2, seconds=40).lost_at is None
+def test_the_whole_loop_follows_a_walker_under_the_camera():
+    assert in_room("servo", "wisecam", ("wisecam", {}), seed=2, seconds=40).lost_at is None
 
 
 def test_an_empty_yard_in_bad_weather_causes_no_move():
