@@ -22,3 +22,9 @@ float64[2] centroid
 float64[2] boundary      # the virtual boundary point: on each axis, the contour's extreme farthest from the centre
 float64[4] box           # left, top, width, height, in pixels
 float64 confidence       # 0 to 1
+float64[2] size          # the target's own width and height in pixels, before it is rolled by `angle`
+float64 angle            # clockwise in the picture
+bool round               # it is followed as a circle
+float32[] particles      # x, y, width, height, angle of each; only with tracker.show_particles
+
+float64 zoom             # the magnification at exposure, which `view` already includes

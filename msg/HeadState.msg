@@ -16,3 +16,6 @@ builtin_interfaces/Time halted   # when the driver last dropped its goal: at its
 uint32 moves
 float64 travel           # radians
 float64 joules
+
+float64 zoom_max         # the greatest magnification; 1 without a zoom
+bool paused              # as the last command said, so that a policy which is started again can stay so

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import sqlite3
 import time
@@ -224,3 +225,8 @@ def test_recording_goes_on_when_the_bag_is_moved_away(tmp_path):
     writer.write("/t", b"after", 2)
     writer.close()
     assert [[record.data for record in Bag(bag)] for bag in (moved, writer.bag)] == [[b"before"], [b"after"]]
+
+
+def test_a_bag_of_version_0_1_opens_whole(capsys):
+    assert main(["replay", str(Path(__file__).parent / "stored/bag_0.1")]) == 0
+    assert re.search(r"20 decisions in .*; 0 of 20 differ", capsys.readouterr().out)

@@ -7,7 +7,7 @@ from scenarios import walk, write_video, yard
 from wisecam_bringup.cli import main
 from wisecam_core import WiseCamError
 from wisecam_eval.steering import score
-from wisecam_eval.walk_file import read_walks
+from wisecam_eval.walk_file import read_people, read_walks
 from wisecam_sim.box_world import Take
 from wisecam_sim.rigs import SERVO
 
@@ -69,12 +69,24 @@ def evaluate(tmp_path, *arguments):
 
 
 def test_every_experiment_reaches_one_self_contained_page(tmp_path):
-    data, page = evaluate(tmp_path, "--jobs=1")
-    assert list(data) == ["tradeoff", "room", "outdoor", "boundary", "scenes", "detectors", "vision"]
+    names = ["tradeoff", "room", "outdoor", "boundary", "scenes", "detectors", "convergence", "vision"]
+    data, page = evaluate(tmp_path, *names, "--jobs=1")
+    assert list(data) == names
+    assert data["convergence"]["never moves"]["decisions_to_ten_in_view"]["mean"] == 10
+    assert data["convergence"]["PPO"]["last_return"]["mean"] > data["convergence"]["PPO"]["first_return"]["mean"]
     assert data["room"]["stepper"]["still"]["watt_hours_a_day"] == pytest.approx(52.8)
     assert data["room"]["servo"]["target"]["joules_per_min"] > 5 * data["room"]["servo"]["wisecam"]["joules_per_min"]
-    assert page.count("<img") == page.count('src="data:image/png') == 5
+    assert page.count("<img") == page.count('src="data:image/png') == 6
     assert "http" not in page.replace("base64", " ").split("<img")[0]
+
+
+def test_adapting_is_scored_on_other_people_and_an_unproven_actor_changes_nothing(tmp_path):
+    rows = [f"{t},{track},{t + track},{track % 2},{'ab'[track // 2]}" for track in range(4) for t in (0, 5)]
+    file = saved(tmp_path, "\n".join(["t,track,x,y,person", *rows]))
+    assert [len(walks) for walks in read_people(file)] == [2, 2]
+    data, _ = evaluate(tmp_path, "adapt", "--walks", file, "--steps=1000", "--jobs=1")
+    assert data["before"] == data["after"] and data["after"]["framed"] > 0.9 and data["after"]["joules_per_min"] > 0
+    assert "held out so far" in data["adapt"]["trials"][0]
 
 
 def test_users_own_walks_and_videos_and_their_names_stay_text(tmp_path):

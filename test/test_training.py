@@ -37,7 +37,7 @@ def test_onnx_gives_what_pytorch_gives(kind, tmp_path):
             choice = agent.choose(agent.prepare({name: torch.from_numpy(one) for name, one in observations.items()}))
         observations = env.step(choice.command.numpy())[0]
     assert observations in env.observation_space
-    export(agent, kind, env.single_observation_space, tmp_path)
+    export(agent, kind, tmp_path)
     for role, (network, inputs, _) in agent.exports().items():
         session = onnxruntime.InferenceSession(tmp_path / f"{kind}_{role}.onnx")
         for row in range(8):

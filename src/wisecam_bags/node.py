@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 import math
 import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import cv2
 from rclpy.qos import QoSProfile
@@ -30,7 +30,7 @@ from wisecam_ros.stage import Stage
 
 _RECORDED = (
     *(topics.CAMERA_INFO, topics.JOINT_STATES, topics.HEAD_STATE, topics.DETECTIONS),
-    *(topics.CRITICAL_POINTS, topics.ROTATION_COMMAND, topics.EVENTS),
+    *(topics.CRITICAL_POINTS, topics.ROTATION_COMMAND, topics.EVENTS, topics.ACTOR),
 )
 _FLUSH_EVERY = 0.4  # s
 _HEAD_FIELDS = (
@@ -74,14 +74,21 @@ class RecorderNode(Stage[RecorderSettings]):
         told = json.dumps({"format": 1, "nodes": json.loads(settings.graph or "{}")})
         bag.preamble[about] = serialize_message(String(data=told))
         for name, topic in names.items():
-            qos = QoSProfile(depth=200, durability=topic.qos.durability)
-            self.create_subscription(topic.type, name, self._writer_of(bag, name), qos, raw=True)
+            writer = self._writer_of(bag, name, stands=topic is topics.ACTOR)
+            self.create_subscription(topic.type, name, writer, topic.deeper(200).qos, raw=True)
         self.create_timer(_FLUSH_EVERY, lambda: bag.flush(time.time_ns()))
         print(f"Recording to {bag.bag}", flush=True)
         return bag
 
-    def _writer_of(self, bag: BagWriter, name: str) -> Any:
-        return lambda data: bag.write(name, data, time.time_ns())
+    def _writer_of(self, bag: BagWriter, name: str, stands: bool) -> Callable[[bytes], None]:
+        """A message that `stands` until the next is repeated at the head of every file."""
+
+        def write(data: bytes) -> None:
+            bag.write(name, data, time.time_ns())
+            if stands:
+                bag.preamble[name] = data
+
+        return write
 
     def _on_points(self, points: CriticalPoints) -> None:
         self._seen = points.target * points.seen

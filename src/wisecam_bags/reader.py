@@ -7,7 +7,7 @@ import logging
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,7 +52,7 @@ class Bag:
     def __iter__(self) -> Iterator[Record]:
         for file in self._files:
             try:
-                yield from _sqlite(file) if file.suffix == ".db3" else self._mcap(file)
+                yield from self._sqlite(file) if file.suffix == ".db3" else self._mcap(file)
             except OSError as error:
                 raise WiseCamError(f"cannot read {file}: {error.strerror}") from None
             except Exception:  # mcap, its decompressors and SQLite each have errors of their own
@@ -74,11 +74,13 @@ class Bag:
                 elif isinstance(record, Message) and record.channel_id in channels:
                     yield Record(*channels[record.channel_id], record.log_time / 1e9, record.data)
 
-
-def _sqlite(file: Path) -> Iterator[Record]:
-    with closing(sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True)) as database:
-        query = (
-            "SELECT name, type, timestamp, data FROM messages JOIN topics ON topics.id = topic_id ORDER BY timestamp"
-        )
-        for topic, kind, nanoseconds, data in database.execute(query):
-            yield Record(topic, kind, nanoseconds / 1e9, data)
+    def _sqlite(self, file: Path) -> Iterator[Record]:
+        with closing(sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro", uri=True)) as database:
+            with suppress(sqlite3.OperationalError):  # bags from before Iron have no definitions
+                query = (
+                    "SELECT topic_type, encoded_message_definition FROM message_definitions WHERE encoding='ros2msg'"
+                )
+                self.definitions |= dict(database.execute(query))
+            query = "SELECT name, type, timestamp, data FROM messages JOIN topics ON topics.id = topic_id ORDER BY 3"
+            for topic, kind, nanoseconds, data in database.execute(query):
+                yield Record(topic, kind, nanoseconds / 1e9, data)

@@ -34,13 +34,17 @@ class Recording:
         for record in self._bag:
             if record.type in _IMAGES:
                 images[record.topic] += 1
-            elif record.type.rpartition("/")[2] in (*_BY_STAMP, "JointState", "HeadState") or record.topic.endswith(
-                SETTINGS_TOPIC
-            ):
+            elif record.type.rpartition("/")[2] in (
+                *_BY_STAMP,
+                "JointState",
+                "HeadState",
+                "Actor",
+            ) or record.topic.endswith(SETTINGS_TOPIC):
                 small.append(record)
         self._store, self.image_topic = typestore(share, self._bag.definitions), _choose(images, image_topic, path)
         self.settings: dict[str, dict[str, Any]] = {}
         self.head: Any = None
+        self.actors: list[bytes] = []  # that the learner sent, as ONNX
         self.poses = PoseHistory(seconds=float("inf"))
         self._poses: list[tuple[float, Angles]] = []
         self.by_stamp: dict[str, dict[float, Any]] = defaultdict(dict)
@@ -60,6 +64,8 @@ class Recording:
             self.by_stamp[kind][to_seconds(message.header.stamp)] = message
         elif kind == "HeadState":
             self.head = self.head or message
+        elif kind == "Actor":
+            self.actors.append(message.onnx.tobytes())
         elif kind == "String":
             self.settings = json.loads(message.data)["nodes"]
         elif pose := to_pose(message):

@@ -63,6 +63,7 @@ def calibrate(plans: list[NodePlan], out: Path, force: bool, ask: Callable[[str]
         ("camera", "awaits_recorder"),
         ("viewer", "clips"),
         ("recorder", "graph"),
+        ("learner", "actor"),
     ):
         sections.get(node, {}).pop(derived, None)
     for name in Login.model_fields if is_stepper else ():  # one place to change when the camera's address does

@@ -12,11 +12,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from wisecam_bringup.exit_codes import INTERRUPTED, USER_FAULT
-from wisecam_bringup.graph import PROFILES, plan
+from wisecam_bringup.graph import PROFILES, plan, store_folder
 from wisecam_bringup.network import NETWORK_VARIABLE
 from wisecam_bringup.passwords import restart_without_passwords
 from wisecam_core import WiseCamError
 from wisecam_core.secrets import redact
+from wisecam_policy.training import check_train_extra
+from wisecam_ros.share import share_folder
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -24,7 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         restart_without_passwords()
     parser = argparse.ArgumentParser(prog="wisecam", description="Keeps one moving person in a pan-tilt camera's view.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for add in (_add_run, _add_replay, _add_discover, _add_calibrate, _add_eval, _add_train):
+    for add in (_add_run, _add_replay, _add_discover, _add_calibrate, _add_eval, _add_train, _add_learned):
         add(commands.add_parser)
     given = parser.parse_args(arguments)
     try:
@@ -151,7 +153,8 @@ def _add_eval(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
         "names",
         nargs="*",
         metavar="EXPERIMENT",
-        help="tradeoff, room, outdoor, boundary, scenes, detectors, acquisition, vision",
+        help="tradeoff, room, outdoor, boundary, scenes, detectors, acquisition, vision, recognition, convergence, "
+        "adapt, speed_servo, cost",
     )
     add("--walks", type=Path, metavar="FILE", help="your own trajectories: CSV with t, track, x, y")
     add("--video", type=Path, nargs="+", default=[], metavar="DIR", help="folders with video.mp4 and a MOT gt.txt")
@@ -160,24 +163,27 @@ def _add_eval(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     add("--plots", type=Path, metavar="DIR", help="also save each plot in this folder")
     add("--walkers", type=_positive(int), default=50, metavar="N", help="how many walks; all sizes follow it (50)")
     add("--seconds", type=_positive(float), default=300.0, metavar="S", help="how long a walk is (300)")
+    add("--rig", choices=("servo", "stepper", "outdoor"), default="servo", help="adapt: the camera (servo)")
+    add("--steps", type=_positive(int), default=8_000_000, metavar="N", help="adapt: frames to train for (8 million)")
     add("--seed", type=_positive(int), default=1)
     add("--jobs", type=_positive(int), default=len(os.sched_getaffinity(0)), metavar="N", help="processes (all cores)")
 
 
 def _eval(given: argparse.Namespace) -> None:
-    from wisecam_eval.experiments import evaluate
+    from wisecam_eval.experiments import EXPERIMENTS, choose, evaluate
     from wisecam_eval.study import Study
 
     if given.seconds < 10:
         raise WiseCamError("--seconds must be at least 10")
     figures = given.json or given.html.with_suffix(".json")
     _keep_apart([given.walks], [given.html, figures])
-    study = Study(given.walkers, given.seconds, given.seed, given.jobs, given.walks, tuple(given.video))
-    evaluate(given.names, study, given.html, figures, given.plots)
+    sizes = given.walkers, given.seconds, given.seed, given.jobs
+    study = Study(*sizes, given.walks, tuple(given.video), given.rig, given.steps)
+    evaluate(choose(given.names, study, EXPERIMENTS), study, given.html, figures, given.plots)
 
 
 def _add_train(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
-    parser = add_parser("train", help="train an actor on generated walks")
+    parser = add_parser("train", help="train an actor on generated walks, or refine one on the walks in bags")
     parser.set_defaults(command=_train)
     add = parser.add_argument
     add("kind", nargs="?", choices=("wisecam", "paper"), default="wisecam")
@@ -185,15 +191,42 @@ def _add_train(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     add("--steps", type=_positive(int), metavar="N", help="frames to train for (as many as the shipped actor had)")
     add("--seed", type=_positive(int), default=1)
     add("--resume", action="store_true", help="go on from the checkpoint in DIR")
+    add("--bags", type=Path, nargs="+", metavar="BAG", help="refine the wisecam actor on these bags of one camera")
+    add("--model", default="", metavar="FILE", help="with --bags: the actor to start from (the shipped one)")
 
 
 def _train(given: argparse.Namespace) -> None:
-    try:
-        from wisecam_policy.training.run import train
-    except ModuleNotFoundError as error:
-        raise WiseCamError(f"training needs {error.name}: run `pip install '.[train]'` in the repository") from None
-    train(given.kind, given.out, given.steps, given.seed, given.resume)
+    if (given.bags and (given.resume or given.kind != "wisecam")) or (given.model and not given.bags):
+        raise WiseCamError("--bags refines a wisecam actor in one go, and --model is only for that")
+    check_train_extra()
+    from wisecam_learner.bags import refine_from_bags
+    from wisecam_policy.training.run import train
+
+    if not given.bags:
+        train(given.kind, given.out, given.steps, given.seed, given.resume)
+    elif not refine_from_bags(given.bags, share_folder(), given.model, given.out, given.steps, given.seed):
+        return
     print(f"To use it: --set policy.controller={given.kind} --set policy.model={given.out}/{given.kind}_actor.onnx")
+
+
+def _add_learned(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
+    parser = add_parser("learned", help="list what the learner has stored, or forget it")
+    parser.set_defaults(command=_learned)
+    add = parser.add_argument
+    add("action", nargs="?", choices=("list", "forget"), default="list")
+    add("person", nargs="?", type=_positive(int), help="forget only this person")
+    _add_settings(parser, with_sim=False)
+    add("--namespace", type=_namespace, default="", help="the camera's namespace")
+
+
+def _learned(given: argparse.Namespace) -> None:
+    from wisecam_bringup.learned import forget, show
+
+    folder = store_folder(given.config, given.set, given.namespace)
+    if given.action == "forget":
+        forget(folder, given.person)
+    else:
+        show(folder)
 
 
 def _keep_apart(inputs: list[Path | None], outputs: list[Path | None]) -> None:

@@ -12,7 +12,8 @@ from wisecam_core import WiseCamError
 
 FORMAT = 1
 EVERY_NODE = "**"
-FILES = {"bag", "clips", "home_view", "model", "password_file", "video"}  # counted from the config file's own folder
+# These are counted from the config file's own folder.
+FILES = {"bag", "clips", "home_view", "model", "password_file", "reid_model", "store", "video"}
 _LARGEST = 1 << 20  # bytes
 
 Sections = dict[str, dict[str, Any]]

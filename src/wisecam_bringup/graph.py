@@ -18,8 +18,10 @@ from wisecam_camera.virtual import open_video
 from wisecam_core import WiseCamError
 from wisecam_core.settings import Settings, suggestion
 from wisecam_detector.detector import DetectorSettings
+from wisecam_learner.settings import LearnerSettings
 from wisecam_onvif.login import Login
 from wisecam_policy.settings import PolicySettings
+from wisecam_policy.training import check_train_extra
 from wisecam_ptz_driver.servo import ServoSettings
 from wisecam_ptz_driver.settings import DriverSettings
 from wisecam_ptz_driver.stepper.settings import StepperSettings
@@ -48,9 +50,10 @@ PROGRAMS = {
     "policy": Program("policy", PolicySettings, "wisecam_policy.node:PolicyNode"),
     "viewer": Program("viewer", ViewerSettings, "wisecam_viz.node:ViewerNode"),
     "recorder": Program("recorder", RecorderSettings, "wisecam_bags.node:RecorderNode"),
+    "learner": Program("learner", LearnerSettings, "wisecam_learner.node:LearnerNode"),
     "player": Program("player", PlayerSettings, "wisecam_bags.node:PlayerNode"),
 }
-_AFTER_THE_DRIVER = ("detector", "tracker", "policy", "viewer", "recorder", "camera")
+_AFTER_THE_DRIVER = ("detector", "tracker", "policy", "viewer", "recorder", "learner", "camera")
 _REPLAY = ("detector", "tracker", "policy", "viewer", "player")
 PROFILES = {head: (f"{head}_driver", *_AFTER_THE_DRIVER) for head in ("sim", "servo", "stepper")}
 
@@ -121,13 +124,21 @@ def plan(
     recorder = values["recorder"]
     camera["awaits_recorder"] = bool(recorder.get("bag"))
     values["viewer"].setdefault("clips", recorder.get("clips", ""))
+    values["learner"]["actor"] = values["policy"].get("model", "")
     plans = [NodePlan(name, PROGRAMS[name].settings.checked(node, values[node])) for name, node in _nodes(profile)]
     _check_together({node.node: node.settings for node in plans})
-    return [
-        _with_graph(node, plans)
-        for node in plans
-        if node.node != "recorder" or recorder.get("bag") or recorder.get("clips")
-    ]
+    return [_with_graph(node, plans) for node in plans if _is_wanted(node.settings)]
+
+
+def _is_wanted(settings: Settings) -> bool:
+    if isinstance(settings, RecorderSettings):
+        return bool(settings.bag or settings.clips)
+    return not isinstance(settings, LearnerSettings) or settings.learn
+
+
+def store_folder(config: Path | None, changes: Sequence[str], namespace: str) -> Path:
+    chosen = _chosen({program.node: program for program in PROGRAMS.values()}, config, changes)
+    return Path(LearnerSettings.checked("learner", chosen["learner"]).store).expanduser() / namespace.strip("/")
 
 
 def plan_replay(bag: Path, config: Path | None, changes: Sequence[str]) -> tuple[list[NodePlan], Recording, Sections]:
@@ -170,6 +181,8 @@ def _nodes(profile: str) -> list[tuple[str, str]]:
 def _parse_change(change: str) -> Sections:
     name, equals, value = change.partition("=")
     node, dot, parameter = name.strip().lower().partition(".")
+    if (node, dot) == ("learn", ""):  # as in a launch
+        node, dot, parameter = "learner", ".", "learn"
     if not (equals and dot):
         raise WiseCamError(f"--set {name!r} should look like NODE.NAME=VALUE, for instance policy.economy=0.8")
     return {node: {parameter: parse_value(value)}}
@@ -203,6 +216,10 @@ def _fit_to_video(values: Sections, chosen: Sections) -> None:
 
 def _check_together(settings: dict[str, Any]) -> None:
     camera, driver = settings["camera"], settings["driver"]
+    if settings["learner"].learn and settings["policy"].controller != "wisecam":
+        raise WiseCamError(f"the learner trains the controller wisecam, not {settings['policy'].controller}")
+    if settings["learner"].learn:
+        check_train_extra()
     if camera.is_virtual and not getattr(driver, "emulate", True):
         raise WiseCamError(f"camera.source={camera.source} needs a simulated head: add --sim (or sim:=true)")
     if driver.watchdog < 1.4 / camera.fps:

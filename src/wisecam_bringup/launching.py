@@ -23,6 +23,7 @@ _SWITCH = ["true", "false", "True", "False"]
 _LIVE = [
     ("sim", "false", "Run the real driver against an emulated device and the virtual camera", _SWITCH),
     ("video", "", "Turn a virtual camera inside this recording", None),
+    ("learn", "false", "Learn on the device; needs the train extra", _SWITCH),
     ("record", "", "Record a bag in this folder; if it exists, a new dated bag inside it", None),
 ]
 _REPLAY = [("bag", None, "The bag to replay", None)]
@@ -49,9 +50,8 @@ def _nodes(context: LaunchContext, profile: str) -> list[Node]:
     given = context.launch_configurations
     on = {name for name, value in given.items() if value in ("true", "True")}
     config = Path(given["params_file"]).expanduser() if given["params_file"] else None
-    changes = ["viewer.page=true"] * ("page" in on) + [f"recorder.bag={given.get('record')}"] * bool(
-        given.get("record")
-    )
+    changes = [f"{node}.{name}=true" for node, name in (("viewer", "page"), ("learner", "learn")) if name in on]
+    changes += [f"recorder.bag={given.get('record')}"] * bool(given.get("record"))
     if profile == "replay":
         plans = plan_replay(Path(given["bag"]).expanduser(), config, changes)[0]
     else:

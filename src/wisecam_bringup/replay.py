@@ -27,7 +27,14 @@ def replay(
     plans, recording, chosen = plan_replay(bag, config, changes)
     settings: dict[str, Any] = {node.node: node.settings for node in plans}
     economy = settings["policy"].economy if "economy" in chosen["policy"] else None
-    steps = Replay(recording, settings["detector"], settings["tracker"], settings["policy"], economy)
+    steps = Replay(
+        recording,
+        settings["detector"],
+        settings["tracker"],
+        settings["policy"],
+        economy,
+        "model" not in chosen["policy"],
+    )
     began, first, count, compared, differing, goal = time.monotonic(), None, 0, 0, 0, None
     with ExitStack() as files:
         video = files.enter_context(closing(VideoFile(export))) if export else None

@@ -3,15 +3,9 @@
 from __future__ import annotations
 
 import json
-import logging
 import math
-import os
-import subprocess
-import sys
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -20,15 +14,12 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from wisecam_bringup.exit_codes import USER_FAULT
 from wisecam_bringup.graph import NodePlan
 from wisecam_bringup.monitor import Monitor
-from wisecam_bringup.node_process import PARENT_VARIABLE
+from wisecam_bringup.side_process import APART, SideProcess
 from wisecam_bringup.spinning import Spinner, spinning
 from wisecam_bringup.track_file import TrackFile
-from wisecam_core import WiseCamError
 from wisecam_core.files import check_writable, write_whole
-from wisecam_ros.share import share_folder
 
 _SUMMARY_LINES = {
     "seconds": ("Time", "{:.1f} s"),
@@ -50,9 +41,8 @@ def run(
     with ExitStack() as files, spinning([]) as spinner:
         stages = {}
         for node in plans:
-            if node.node == "recorder":
-                recorder = files.enter_context(_own_process(node, namespace))
-                spinner.watch(partial(_check, recorder))
+            if node.node in APART:
+                spinner.watch(files.enter_context(closing(SideProcess(node, namespace))).tend)
                 continue
             stages[node.node] = node.start(namespace)
             spinner.add(stages[node.node])
@@ -65,27 +55,6 @@ def run(
     if summary:
         write_whole(summary, json.dumps(figures, indent=2).encode() + b"\n")
     console.print(_table(figures))
-
-
-@contextmanager
-def _own_process(node: NodePlan, namespace: str) -> Iterator[subprocess.Popen[bytes]]:
-    program = share_folder().parents[1] / "lib" / "wisecam" / node.executable
-    process = subprocess.Popen(
-        [sys.executable, program, *node.arguments(namespace)], env=os.environ | {PARENT_VARIABLE: str(os.getpid())}
-    )
-    try:
-        yield process
-    finally:
-        process.terminate()
-        process.wait()
-
-
-def _check(recorder: subprocess.Popen[bytes]) -> None:
-    """Tracking goes on without the recorder, unless it was set up wrongly."""
-    if recorder.returncode is None and recorder.poll():
-        if recorder.returncode == USER_FAULT:
-            raise WiseCamError("the recorder cannot run")
-        logging.warning("the recorder has died; tracking goes on without it")
 
 
 def _follow(spinner: Spinner, monitor: Monitor, duration: float, console: Console) -> float:

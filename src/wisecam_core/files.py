@@ -1,4 +1,4 @@
-"""Writing files so that a crash never leaves half of one."""
+"""Writing files so that a crash or a power cut never leaves half of one."""
 
 from __future__ import annotations
 
@@ -23,5 +23,8 @@ def write_whole(path: Path, content: bytes) -> None:
         return
     path = path.resolve()
     partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content)
+    with partial.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
     partial.replace(path)

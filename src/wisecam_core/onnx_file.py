@@ -12,16 +12,29 @@ from wisecam_core.errors import WiseCamError
 onnxruntime.disable_telemetry_events()
 
 
+class DamagedModel(WiseCamError):
+    """The file is there, but it is not a sound model."""
+
+
 def open_model(path: Path) -> onnxruntime.InferenceSession:
     try:
-        return _session(path.resolve(), path.stat().st_mtime_ns)
-    except Exception as error:  # onnxruntime's errors share no narrower base
-        raise WiseCamError(f"cannot load the model {path}: {error}") from error
+        return _cached(path, path.resolve(), path.stat().st_mtime_ns)
+    except OSError as error:
+        raise WiseCamError(f"cannot load the model {path}: {error.strerror}") from None
 
 
-@lru_cache(maxsize=4)
-def _session(path: Path, modified: int) -> onnxruntime.InferenceSession:
+def load_model(source: str | bytes, name: str) -> onnxruntime.InferenceSession:
+    """From a file's path or its content."""
     options = onnxruntime.SessionOptions()
     # A pool's idle threads would spin.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+    try:
+        return onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # onnxruntime's errors share no narrower base
+        raise DamagedModel(f"cannot load the model {name}: {error}") from error
+
+
+@lru_cache(maxsize=4)
+def _cached(named: Path, path: Path, modified: int) -> onnxruntime.InferenceSession:
+    path.open("rb").close()  # one that may not be read is not damaged
+    return load_model(str(path), str(named))

@@ -11,6 +11,7 @@ from wisecam_core import Command, Controls, Frame
 from wisecam_core.messages import pair, to_command, to_controls, to_rig, to_seconds
 from wisecam_detector.detection import Detections
 from wisecam_detector.detector import Detector, DetectorSettings
+from wisecam_policy.model_file import digest, receive_actor
 from wisecam_policy.settings import PolicySettings
 from wisecam_policy.supervisor import Supervisor
 from wisecam_tracker.follower import Follower, Report, Selection
@@ -36,8 +37,12 @@ class Replay:
         tracker: TrackerSettings,
         policy: PolicySettings,
         economy: float | None,
+        learned: bool = True,
     ) -> None:
-        """An `economy` replaces the recorded one."""
+        """An `economy` replaces the recorded one. Unless `learned`, the learner's recorded actors are left out."""
+        used = {getattr(decision, "actor", "") for decision in recording.by_stamp["RotationCommand"].values()}
+        sent = {digest(content): content for content in recording.actors if learned}
+        self._actors = {name: receive_actor(sent[name]) for name in used & sent.keys()}
         self._recording, self._policy, self._economy = recording, policy, economy
         self._detector, self._follower = Detector(detector), Follower(tracker)
         self._head = recording.head or assumed_head()
@@ -87,6 +92,8 @@ class Replay:
         observation = replace(report.observation, age=points.age if points else 0.1)
         if supervisor.goal != self._goal:  # no motor obeyed the replay, so its own goal is not the one in force
             observation = replace(observation, goal=self._goal or observation.gaze)
+        if decision:
+            supervisor.controller.use(self._actors.get(getattr(decision, "actor", "")))
         command = supervisor.obey(observation, report.target, report.home_misses, controls)
         recorded = to_command(decision) if decision else None
         if recorded:

@@ -37,6 +37,7 @@ class Section:
     title: str
     parts: list[Part]
     data: dict[str, Any] = field(default_factory=dict)
+    headline: dict[str, Any] = field(default_factory=dict)  # also at the JSON's top level, if it runs alone
 
 
 def png(figure: Figure) -> bytes:

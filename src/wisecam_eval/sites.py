@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from wisecam_core import Rig
@@ -38,6 +40,11 @@ def passers_by(walkers: int, seconds: float, seed: int) -> list[Array]:
     floors = np.tile((3.5, 9.0), (walkers, 1))
     walks = generate_walks(np.random.default_rng(seed), floors, min(seconds, _PASSING_SECONDS / 2), passing=0.7)
     return [_until(walk, (np.abs(walk) > floors[0] + 0.8).any(axis=1)) for walk in walks]
+
+
+def pieces(walk: Array) -> list[Array]:
+    """All walks run side by side, so one long one would hold up the rest."""
+    return np.array_split(walk, math.ceil(len(walk) * SAMPLE_PERIOD / _PASSING_SECONDS - 1e-9))
 
 
 def wall_takes(rig: Rig, walks: list[Array]) -> list[Take]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,7 +61,13 @@ class Scores:
         }
 
 
-def score(takes: list[Take], name: str, settings: Settings, seed: int = 0) -> Scores:
+def score(
+    takes: list[Take],
+    name: str,
+    settings: Settings,
+    seed: int = 0,
+    on_observation: Callable[[int, Observation], object] = lambda take, observation: None,
+) -> Scores:
     longest = max(len(take.path) for take in takes) * SAMPLE_PERIOD
     world = BoxWorld(len(takes), longest, np.random.default_rng(seed))
     world.begin(np.arange(len(takes)), takes)
@@ -71,7 +77,8 @@ def score(takes: list[Take], name: str, settings: Settings, seed: int = 0) -> Sc
         goals = world.goal.copy()
         times, gazes, targets, seen = (column.tolist() for column in world.look())
         for row in np.flatnonzero(walking).tolist() if controllers else []:
-            observation = Observation(times[row], tuple(gazes[row]), tuple(targets[row]) if seen[row] else None)
+            target, rig = tuple(targets[row]) if seen[row] else None, takes[row].rig
+            on_observation(row, observation := Observation(times[row], tuple(gazes[row]), target, (rig.hfov, rig.vfov)))
             goals[row] = controllers[row].step(observation) or goals[row]
         motion, share = world.advance(goals), world.share_in_view()
         joules, seconds = motion.joules(world.move_power, world.start_energy).sum(axis=1), world.period * walking

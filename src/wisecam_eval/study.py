@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, TypeVar
@@ -30,17 +31,20 @@ class Study:
     jobs: int = 1
     walks: Path | None = None
     videos: tuple[Path, ...] = ()
+    rig: str = "servo"  # that adapts to a site
+    steps: int = 8_000_000  # that it trains for
 
     def each(self, function: Callable[..., T], calls: Iterable[Sequence[Any]]) -> list[T]:
         """The function's result for each tuple of arguments, on as many processes as were asked for."""
         cv2.setNumThreads(1)
         if self.jobs == 1:
             return [function(*arguments) for arguments in calls]
-        pool = ProcessPoolExecutor(self.jobs, get_context("spawn"), cv2_single_thread)
-        try:
-            return list(pool.map(function, *zip(*calls, strict=True)))
-        finally:
-            pool.shutdown(cancel_futures=True)
+        return list(_pool(self.jobs).map(function, *zip(*calls, strict=True)))
+
+
+@cache
+def _pool(jobs: int) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(jobs, get_context("spawn"), cv2_single_thread)
 
 
 def cv2_single_thread() -> None:

@@ -8,12 +8,11 @@ import numpy as np
 
 from wisecam_core.arrays import Array
 from wisecam_eval.report import Section, Table
-from wisecam_eval.sites import passers_by, wall_takes
+from wisecam_eval.sites import passers_by, pieces, wall_takes
 from wisecam_eval.steering import SEARCHES, STILL, Settings, score
 from wisecam_eval.study import COLOURS, Study, panels
 from wisecam_eval.walk_file import read_walks
 from wisecam_sim.rigs import COMMON_RIGS
-from wisecam_sim.walks import SAMPLE_PERIOD
 
 _TRIED: dict[str, list[Settings]] = {
     "wisecam": [{"economy": economy} for economy in (0.0, 0.25, 0.5, 0.75, 1.0)],
@@ -22,14 +21,12 @@ _TRIED: dict[str, list[Settings]] = {
     STILL: [{}],
 }
 _WELL_FRAMED = 0.99
-_LONGEST_WALK = 120.0  # s; all walks run side by side, so one long one would hold up the rest
 
 
 def _walks(study: Study) -> tuple[list[Array], str]:
     if study.walks is None:
         return passers_by(4 * study.walkers, study.seconds, study.seed), "generated walks"
-    piece = round(_LONGEST_WALK / SAMPLE_PERIOD)
-    walks = [part for walk in read_walks(study.walks) for part in np.array_split(walk, math.ceil(len(walk) / piece))]
+    walks = [part for walk in read_walks(study.walks) for part in pieces(walk)]
     every = math.ceil(len(walks) / (8 * study.walkers))
     return walks[::every], f"walks from {study.walks.name}" + (f" (one in {every}; see --walkers)" if every > 1 else "")
 

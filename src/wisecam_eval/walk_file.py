@@ -25,11 +25,24 @@ _HEADING = re.compile(r"[#\s]*([a-z]+)[\s_]*[(\[]?\s*(\w*)\s*[)\]]?\s*")
 
 def read_walks(path: Path) -> list[Array]:
     """Each walk as (samples, xy) in metres, every SAMPLE_PERIOD."""
+    return [walk for _, walk in _read(path)]
+
+
+def read_people(path: Path) -> list[list[Array]]:
+    """The walks of each person. Without a column `person`, each track is another's."""
+    people = defaultdict(list)
+    for person, walk in _read(path):
+        people[person].append(walk)
+    return list(people.values())
+
+
+def _read(path: Path) -> list[tuple[str, Array]]:
     lines = _lines(path)
     start, delimiter, columns = _find_header(path, lines)
     tracks: dict[str, dict[float, tuple[float, float]]] = defaultdict(dict)
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
-    header = next(reader)
+    header, owners = next(reader), dict[str, str]()
+    person = next((index for index, cell in enumerate(header) if cell.strip().lower() == "person"), len(header))
     for row in reader:
         where = f"{path}, line {start + reader.line_num}"
         if row == header or not any(cell.strip() for cell in row) or row[0].startswith("# "):
@@ -39,14 +52,16 @@ def read_walks(path: Path) -> list[Array]:
         t, x, y = (_number(row[columns[name][0]], name, where) * columns[name][1] for name in ("t", "x", "y"))
         if not (track := row[columns["track"][0]].strip()):
             raise WiseCamError(f"{where}: the track is empty")
+        owners.setdefault(track, "".join(row[person : person + 1]).strip() or f"track {track}")
         if tracks[track].setdefault(t, (x, y)) != (x, y):
             raise WiseCamError(f"{where}: track {track} is in two places at t = {t:g}")
     # By their own content, so that the order of the rows and the spelling of the names do not matter.
-    ordered = sorted(sorted((t, *place) for t, place in points.items()) for points in tracks.values())
-    walks = [walk for points in ordered for walk in _resampled(np.array(points))]
+    ordered = sorted((sorted((t, *place) for t, place in points.items()), track) for track, points in tracks.items())
+    walks = [(owners[track], walk) for points, track in ordered for walk in _resampled(np.array(points))]
     if not walks:
         raise WiseCamError(f"{path} has no track that lasts {SHORTEST:g} s; t must be in seconds")
-    speed = np.percentile(np.concatenate([np.hypot(*np.diff(walk, axis=0).T) for walk in walks]), 75) / SAMPLE_PERIOD
+    strides = np.concatenate([np.hypot(*np.diff(walk, axis=0).T) for _, walk in walks])
+    speed = np.percentile(strides, 75) / SAMPLE_PERIOD
     if speed > _RUNNING:
         raise WiseCamError(f"{path}: people move at {speed:.0f} m/s. Give x and y in metres, or head them `x (cm)`.")
     return walks

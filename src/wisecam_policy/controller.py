@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from wisecam_core import HOLD, Angles, Command, Observation, Rig, WiseCamError
 from wisecam_core.geometry import nearest_turn
+from wisecam_policy.model_file import LearnedActor
 from wisecam_policy.travel import other_way_round
 
 MEMORY = 2.5  # s without a sighting after which a person's past says nothing of their future
@@ -66,6 +67,9 @@ class Controller(ABC):
         """Forget the person. `goal` is the one in force; without it, the head is taken to be at rest."""
         self._goal = goal
         self._time = self._seen_at = self._swing_ends = -math.inf
+
+    def use(self, learned: LearnedActor | None) -> None:  # noqa: B027
+        """Decide with the learner's actor from now on, or with None the configured one. Others ignore it."""
 
     @abstractmethod
     def _steer(self, glimpse: Glimpse) -> Angles | None:

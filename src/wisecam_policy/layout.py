@@ -52,6 +52,10 @@ LAYOUTS = {
     },
     "paper": {"actor": _PAPER_LAYOUT, "critic": _PAPER_LAYOUT},
 }
+SHAPES: dict[str, dict[str, tuple[int, ...]]] = {
+    "wisecam": {"history": (len(AGES), len(HISTORY)), "state": (len(STATE),), "foresight": (FORESIGHT_SIZE,)},
+    "paper": {"history": (PAPER_FRAMES, len(PAPER_HISTORY))},
+}
 
 
 def sighting(time: Any, gaze: Any, target: Any, view: Any) -> tuple[Any, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from pathlib import Path
 
@@ -10,11 +11,11 @@ import numpy as np
 from wisecam_core import Angles, Rig
 from wisecam_policy import layout
 from wisecam_policy.controller import Controller, Glimpse
-from wisecam_policy.model_file import open_actor
+from wisecam_policy.model_file import LearnedActor, open_actor
 
 # Training draws each move by its chance. Waiting until that is high saves moves, and frames as well as a half does.
 MOVE_AT = 0.7
-_LONGEST_DELAY = 1.4  # s; the actor has met none longer
+LONGEST_DELAY, FRAME_PERIODS = 1.4, (0.06, 0.2)  # s; the actor has met no others
 
 
 class WiseCam(Controller):
@@ -24,8 +25,11 @@ class WiseCam(Controller):
         self._sightings = layout.Sightings(cameras=1, kept=96)
         super().__init__(rig)
         self.economy = economy
-        self._actor = open_actor("wisecam", model)
+        self._actor = self._configured = open_actor("wisecam", model)
         self._start_seconds = float(layout.start_seconds(rig.start_energy, rig.move_power))
+
+    def use(self, learned: LearnedActor | None) -> None:
+        self._actor = learned.session if learned else self._configured
 
     def _forget(self) -> None:
         self._last_frame: float | None = None
@@ -37,7 +41,7 @@ class WiseCam(Controller):
         chances, steps = self._actor.run(None, self.inputs(glimpse))
         goal = list(glimpse.goal)
         for axis, (chance, step) in enumerate(zip(chances[0].tolist(), steps[0].tolist(), strict=True)):
-            if chance > MOVE_AT:
+            if chance > MOVE_AT and math.isfinite(step):
                 goal[axis] += step
         reachable = self.rig.clamp((goal[0], goal[1]))
         for axis in (0, 1):
@@ -58,12 +62,13 @@ class WiseCam(Controller):
         """The actor's inputs, in the order of `layout.STATE`."""
         (right, left), (down, up), (pan, tilt) = self.rig.pan_range, self.rig.tilt_range, glimpse.goal
         room = [min(distance, layout.FAR) for distance in (pan - right, tilt - down, left - pan, up - tilt)]
+        period = min(max(self._period, FRAME_PERIODS[0]), FRAME_PERIODS[1])
         state = (
             *(glimpse.gaze[0] - pan, glimpse.gaze[1] - tilt),
             *[min(glimpse.time - moved_at, layout.LONG_AGO) for moved_at in self._moved_at],
             *(*self._step, *room, *glimpse.view, tilt, (room[0] - room[2]) / 2),
             *(glimpse.time - self._last_sighting, self.rig.speed, self.rig.acceleration),
-            *(min(glimpse.delay, _LONGEST_DELAY), self._start_seconds, min(max(self._period, 0.06), 0.2), self.economy),
+            *(min(glimpse.delay, LONGEST_DELAY), self._start_seconds, period, self.economy),
         )
         return {"history": self._sightings.history(pan), "state": np.array([state], np.float32)}
 

@@ -2,30 +2,58 @@
 
 from __future__ import annotations
 
+import hashlib
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import onnxruntime
 
 from wisecam_core import WiseCamError
-from wisecam_core.onnx_file import open_model
-from wisecam_policy.layout import FORMAT_VERSION, LAYOUTS
+from wisecam_core.onnx_file import DamagedModel, load_model, open_model
+from wisecam_policy.layout import FORMAT_VERSION, LAYOUTS, SHAPES
 
 SHIPPED = Path(__file__).parent / "models"
+
+
+class LearnedActor(NamedTuple):
+    """One that the learner sent."""
+
+    digest: str
+    session: onnxruntime.InferenceSession
 
 
 def metadata(kind: str, role: str) -> dict[str, str]:
     return {"format": str(FORMAT_VERSION), "kind": kind, "role": role, "layout": LAYOUTS[kind][role]}
 
 
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:12]
+
+
+def actor_path(kind: str, path: str | Path | None = None) -> Path:
+    return Path(path).expanduser() if path else SHIPPED / f"{kind}_actor.onnx"
+
+
 def open_actor(kind: str, path: str | Path | None = None) -> onnxruntime.InferenceSession:
     """The shipped actor of this kind, or the one at `path`."""
-    file = Path(path).expanduser() if path else SHIPPED / f"{kind}_actor.onnx"
-    session = open_model(file)
+    return _checked(open_model(file := actor_path(kind, path)), kind, str(file))
+
+
+def receive_actor(content: bytes) -> LearnedActor:
+    name = f"{digest(content)} from the learner"
+    return LearnedActor(digest(content), _checked(load_model(content, name), "wisecam", name))
+
+
+def _checked(session: onnxruntime.InferenceSession, kind: str, name: str) -> onnxruntime.InferenceSession:
     found = session.get_modelmeta().custom_metadata_map
     for key, wanted in metadata(kind, "actor").items():
         if found.get(key) != wanted:
             raise WiseCamError(
-                f"the model {file} does not fit: its {key} is {found.get(key, 'not stated')!r}, and this "
+                f"the model {name} does not fit: its {key} is {found.get(key, 'not stated')!r}, and this "
                 f"controller needs {wanted!r}. `wisecam train {kind}` makes one that fits."
             )
+    probe = {one.name: np.full((1, *SHAPES[kind][one.name]), 0.5, np.float32) for one in session.get_inputs()}
+    if not all(np.isfinite(answer).all() for answer in session.run(None, probe)):
+        raise DamagedModel(f"the model {name} answers with something that is not a number")
     return session

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import math
+import queue
 import time
 from dataclasses import replace
 
 from rclpy.parameter import Parameter
 from std_srvs.srv import SetBool, Trigger
-from wisecam.msg import CriticalPoints, Event, HeadState
+from wisecam.msg import Actor, CriticalPoints, Event, HeadState
 from wisecam.srv import Nudge
 
-from wisecam_core import Controls
+from wisecam_core import Controls, WiseCamError
 from wisecam_core.messages import pair, to_observation, to_rig
+from wisecam_policy.model_file import LearnedActor, receive_actor
 from wisecam_policy.settings import PolicySettings
 from wisecam_policy.supervisor import State, Supervisor
 from wisecam_ros import topics
@@ -31,9 +33,22 @@ class PolicyNode(Stage[PolicySettings]):
         self._send, self._announce = self.sender(topics.ROTATION_COMMAND), self.sender(topics.EVENTS)
         self.listen(topics.HEAD_STATE, self._on_head)
         self.listen(topics.CRITICAL_POINTS, self._on_points)
+        self._learned: LearnedActor | None = None
+        self._arrived: queue.SimpleQueue[Actor] = queue.SimpleQueue()
+        self.listen(topics.ACTOR, lambda message: self._arrived.put(message))
+        self.work(self._load_actors)
         self.create_service(SetBool, "pause", self._on_pause)
         self.create_service(Trigger, "go_home", self._on_home)
         self.create_service(Nudge, "nudge", self._on_nudge)
+
+    def _load_actors(self) -> None:
+        """Apart from the decisions, which go on with the old actor meanwhile."""
+        while not self.closing.wait(1.0):
+            while not self._arrived.empty():
+                try:
+                    self._learned = receive_actor(bytes(self._arrived.get().onnx))
+                except WiseCamError as error:
+                    self.get_logger().error(f"keeping the actor in use: {error}")
 
     def _on_pause(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         self._asked = Controls(goal_dropped=self._asked.goal_dropped)
@@ -72,8 +87,11 @@ class PolicyNode(Stage[PolicySettings]):
         self._decided_at = time.monotonic()
         controls = replace(self._asked, economy=self.settings.economy, paused=self.settings.paused)
         self._asked, observation = Controls(), to_observation(points)
+        self._supervisor.controller.use(learned := self._learned)
         command = self._supervisor.obey(observation, points.target, points.home_misses, controls)
-        self._send(from_command(observation.time, command, self._supervisor.state, controls))
+        self._send(
+            from_command(observation.time, command, self._supervisor.state, controls, learned.digest if learned else "")
+        )
 
         state = self._supervisor.state
         followed = (points.target if points.seen else self._followed) if state is State.TRACKING else 0

@@ -11,6 +11,7 @@ from std_msgs.msg import Header
 from wisecam.msg import RotationCommand
 
 from wisecam_core import Angles, Command, Controls, Frame
+from wisecam_core.arrays import Picture
 from wisecam_core.messages import JOINTS
 
 OPTICAL_FRAME = "camera_optical"
@@ -26,10 +27,16 @@ def header(stamp: float, frame_id: str = OPTICAL_FRAME) -> Header:
     return Header(stamp=to_time(stamp), frame_id=frame_id)
 
 
+def from_picture(picture: Picture, stamp: float) -> Image:
+    height, width, channels = picture.shape
+    encoding = "bgra8" if channels == 4 else "bgr8"
+    image = Image(header=header(stamp), width=width, height=height, encoding=encoding, step=channels * width)
+    image.data.frombytes(np.ascontiguousarray(picture).reshape(-1).data)
+    return image
+
+
 def from_frame(frame: Frame) -> tuple[Image, CameraInfo]:
-    lens, stamped = frame.lens, header(frame.stamp)
-    image = Image(header=stamped, width=lens.width, height=lens.height, encoding="bgr8", step=3 * lens.width)
-    image.data.frombytes(np.ascontiguousarray(frame.picture).reshape(-1).data)
+    lens, stamped, image = frame.lens, header(frame.stamp), from_picture(frame.picture, frame.stamp)
     info = CameraInfo(header=stamped, width=lens.width, height=lens.height, distortion_model="plumb_bob", d=[0.0] * 5)
     info.k, info.r, info.p = lens.matrix.ravel(), np.eye(3).ravel(), (lens.matrix @ np.eye(3, 4)).ravel()
     return image, info
@@ -39,8 +46,8 @@ def from_pose(stamp: float, pose: Angles) -> JointState:
     return JointState(header=header(stamp, ""), name=JOINTS, position=pose)
 
 
-def from_command(stamp: float, command: Command, state: str, controls: Controls) -> RotationCommand:
-    message = RotationCommand(header=header(stamp, "base_link"), state=state, **asdict(controls))
+def from_command(stamp: float, command: Command, state: str, controls: Controls, actor: str = "") -> RotationCommand:
+    message = RotationCommand(header=header(stamp, "base_link"), state=state, actor=actor, **asdict(controls))
     if command.stop:
         message.mode = RotationCommand.STOP
     elif command.angles is not None:

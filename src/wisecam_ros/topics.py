@@ -9,13 +9,17 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
 from visualization_msgs.msg import MarkerArray
-from wisecam.msg import CriticalPoints, Detections, Event, HeadState, RotationCommand
+from wisecam.msg import Actor, CriticalPoints, Detections, Event, HeadState, RotationCommand
 
 
 class Topic(NamedTuple):
     type: Any
     name: str
     qos: QoSProfile
+
+    def deeper(self, depth: int) -> Topic:
+        """For a listener that may fall behind, and must miss nothing."""
+        return self._replace(qos=QoSProfile(depth=depth, durability=self.qos.durability))
 
 
 # Reliable, because best effort loses about a third of all VGA frames; depth 1, so that none is ever old.
@@ -26,6 +30,8 @@ CRITICAL_POINTS = Topic(CriticalPoints, "critical_points", QoSProfile(depth=5))
 ROTATION_COMMAND = Topic(RotationCommand, "rotation_command", QoSProfile(depth=10))
 JOINT_STATES = Topic(JointState, "joint_states", QoSProfile(depth=50))
 HEAD_STATE = Topic(HeadState, "head_state", QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL))
+PORTRAIT = Topic(Image, "portrait", QoSProfile(depth=5))
+ACTOR = Topic(Actor, "actor", QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL))
 EVENTS = Topic(Event, "events", QoSProfile(depth=20))
 ANNOTATED = Topic(Image, "image_annotated", QoSProfile(depth=1))
 MARKERS = Topic(MarkerArray, "markers", QoSProfile(depth=1))

@@ -57,8 +57,12 @@ class ColourOdds:
 
 def describe(scene: Surroundings, box: Box) -> Array:
     """A colour histogram for each band of the body, of what is not known to be background."""
-    bins = colour_bins(patch(scene, box, _SIZE)) + _BAND_OF_ROW
-    background = cut(scene.background_showing, scale_box(box, scene.scale), _SIZE)
+    return band_colours(patch(scene, box, _SIZE), cut(scene.background_showing, scale_box(box, scene.scale), _SIZE))
+
+
+def band_colours(picture: Picture, background: Picture) -> Array:
+    """Of a picture of 16 by 32 pixels, and the mask of its background."""
+    bins = colour_bins(picture) + _BAND_OF_ROW
     weights = _MIDDLE * (1.0 - background * (0.9 / 255))
     counts = np.bincount(bins.ravel(), weights.ravel(), _BANDS * _BINS).astype(np.float32)
     # Sharing each count with the neighbouring colours keeps a slight change of light from looking like a new coat.

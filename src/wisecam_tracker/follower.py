@@ -69,7 +69,7 @@ class _Target:
 
 class Follower:
     def __init__(self, settings: TrackerSettings) -> None:
-        self._settings, self._scene, self._gaze = settings, Surroundings(), GazeFilter()
+        self._settings, self.scene, self._gaze = settings, Surroundings(), GazeFilter()
         self._target: _Target | None = None
         self._count = 0
         self._home_view = read_view(settings.home_view) if settings.home_view else None
@@ -89,14 +89,14 @@ class Follower:
         if self._recent and frame.stamp < self._recent[-1][0]:  # the clock was set back
             self._target = self._offered = None
             self._recent.clear()
-        self._scene.see(frame, reported)
-        gaze = self._gaze.update(reported, self._scene)
+        self.scene.see(frame, reported)
+        gaze = self._gaze.update(reported, self.scene)
         self._recent.append((frame.stamp, frame.lens, gaze))
 
         sighting = self._select(selection, frame, gaze) if selection else None
         sighting = sighting or self._weigh_detections(frame, gaze, self._follow(frame, gaze))
         target = self._target
-        self._scene.learn(target.tracker.whereabouts if target else None)
+        self.scene.learn(target.tracker.whereabouts if target else None)
         points = critical_points(sighting, frame.lens, gaze) if sighting else None
         return Report(
             Observation(frame.stamp, gaze, points, frame.lens.view),
@@ -115,19 +115,19 @@ class Follower:
         if (box := self._brought_up_to_date(Detection(drawn, (0.0, 0.0), box_corners(drawn), 1.0), stamp)) is None:
             return None
         if clicked:  # the person has walked on since that frame
-            near = [one for one in moving_boxes(self._scene) if shared_area(one, box) and one[3] > lens.height / 16]
+            near = [one for one in moving_boxes(self.scene) if shared_area(one, box) and one[3] > lens.height / 16]
             point = box_middle(box)
             box = min(near, key=lambda one: math.dist(box_middle(one), point), default=box)
         return self._take_up(Detection(box, (0.0, 0.0), box_corners(box), 1.0), box, frame, gaze, chosen=True)
 
     def _needs_help(self, target: _Target) -> bool:
         unsure, box = target.tracker.unsure_for > _UNSURE_AFTER, target.tracker.whereabouts
-        return target.misses >= MISSES_BEFORE_DETECTING or (unsure and box is not None and self._scene.stirs(box))
+        return target.misses >= MISSES_BEFORE_DETECTING or (unsure and box is not None and self.scene.stirs(box))
 
     def _follow(self, frame: Frame, gaze: Angles) -> Sighting | None:
         if (target := self._target) is None:
             return None
-        if (sighting := target.tracker.follow(self._scene)) is None:
+        if (sighting := target.tracker.follow(self.scene)) is None:
             target.misses += 1
             self._target = target if frame.stamp - target.seen_at < _FORGOTTEN_AFTER else None
             return None
@@ -162,7 +162,7 @@ class Follower:
         movers = [(one, box) for one, box in others if one.moving]
         if target and target.misses >= MISSES_BEFORE_DETECTING:
             for detection, box in movers:
-                if self._within_reach(target, box, frame, gaze) and target.tracker.recognises(self._scene, box):
+                if self._within_reach(target, box, frame, gaze) and target.tracker.recognises(self.scene, box):
                     return self._resume(target, detection, box)
             vacant = frame.stamp - target.seen_at > self._settings.wait_for
         else:
@@ -174,12 +174,12 @@ class Follower:
         """Over a background not yet learned, the tracker's box may have lost the person's shape."""
         if target.tracker.unsure_for < _UNSURE_AFTER or overlap(box, sighting.box) > 0.4:
             return False
-        whole = (detection.score > 0.75 and box[3] > 0.8 * sighting.box[3]) or self._scene.is_below(box)
-        return whole and target.tracker.recognises(self._scene, box)
+        whole = (detection.score > 0.75 and box[3] > 0.8 * sighting.box[3]) or self.scene.is_below(box)
+        return whole and target.tracker.recognises(self.scene, box)
 
     def _resume(self, target: _Target, detection: Detection, box: Box) -> Sighting:
-        target.tracker.resume(self._scene, box, detection.velocity)
-        target.misses, target.seen_at = 0, self._scene.frame.stamp
+        target.tracker.resume(self.scene, box, detection.velocity)
+        target.misses, target.seen_at = 0, self.scene.frame.stamp
         return _as_sighting(detection, box)
 
     def _within_reach(self, target: _Target, box: Box, frame: Frame, gaze: Angles) -> bool:
@@ -199,7 +199,7 @@ class Follower:
 
     def _take_up(self, detection: Detection, box: Box, frame: Frame, gaze: Angles, chosen: bool = False) -> Sighting:
         tracker = make_tracker(self._settings.tracker)
-        tracker.begin(self._scene, box, detection.velocity)
+        tracker.begin(self.scene, box, detection.velocity)
         self._count += 1
         place = frame.lens.to_angles(gaze, *box_middle(box))
         self._target = _Target(tracker, self._count, frame.stamp, place, frame.stamp, place, box[3], has_moved=chosen)

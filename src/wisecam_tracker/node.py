@@ -11,10 +11,11 @@ from wisecam_core import Frame
 from wisecam_core.messages import pair, to_seconds
 from wisecam_detector.detection import Detection, Detections
 from wisecam_ros import topics
-from wisecam_ros.conversions import header, to_time
+from wisecam_ros.conversions import from_picture, header, to_time
 from wisecam_ros.inputs import FrameInput, follow_poses
 from wisecam_ros.stage import Stage
 from wisecam_tracker.follower import Follower, Selection
+from wisecam_tracker.recognition import PORTRAIT_EVERY, portrait
 from wisecam_tracker.settings import TrackerSettings
 
 
@@ -23,6 +24,7 @@ class TrackerNode(Stage[TrackerSettings]):
         super().__init__("tracker", TrackerSettings, arguments)
         self._follower = Follower(self.settings)
         self._send = self.sender(topics.CRITICAL_POINTS)
+        self._portraits, self._portrayed_at = self.create_publisher(*topics.PORTRAIT), 0.0
         self._poses = follow_poses(self, topics.JOINT_STATES)
         self._offered: list[msg.Detections] = []
         self._selection: Selection | None = None
@@ -68,6 +70,10 @@ class TrackerNode(Stage[TrackerSettings]):
             points.box, points.confidence = np.array(report.sighting.box, float), float(report.sighting.confidence)
         points.age = self.now() - frame.stamp
         self._send(points)
+        if report.sighting and abs(frame.stamp - self._portrayed_at) > PORTRAIT_EVERY - 0.01:
+            self._portrayed_at = frame.stamp
+            if self._portraits.get_subscription_count():
+                self._portraits.publish(from_picture(portrait(self._follower.scene, report.sighting.box), frame.stamp))
 
 
 def _to_detections(message: msg.Detections) -> Detections:

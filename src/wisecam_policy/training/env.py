@@ -14,7 +14,7 @@ from gymnasium.vector.utils import batch_space
 from wisecam_core.arrays import Array, Random
 from wisecam_core.geometry import wrap
 from wisecam_policy import layout
-from wisecam_policy.layout import FORESIGHT_SIZE, HORIZONS
+from wisecam_policy.layout import HORIZONS
 from wisecam_policy.training.takes import LONGEST_TAKE, RandomTakes
 from wisecam_policy.travel import other_way_round
 from wisecam_sim import box_world
@@ -44,8 +44,8 @@ class WalkerEnv(VectorEnv[Observations, Array, Array], ABC):
 
     metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
 
-    def __init__(self, num_envs: int, takes: TakeSource = RandomTakes) -> None:
-        self.num_envs, self._take_source = num_envs, takes
+    def __init__(self, num_envs: int, takes: TakeSource = RandomTakes, whole_walks: bool = False) -> None:
+        self.num_envs, self._take_source, self._whole_walks = num_envs, takes, whole_walks
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
 
@@ -76,7 +76,7 @@ class WalkerEnv(VectorEnv[Observations, Array, Array], ABC):
         fresh = np.flatnonzero(self._done)
         self.world.begin(fresh, [self._next_take() for _ in fresh])
         cut = self.np_random.uniform(12.0, LONGEST_TAKE - HORIZONS[-1], len(fresh))
-        self._ends[fresh] = np.minimum(cut, self.world.walk_ends[fresh])
+        self._ends[fresh] = np.minimum(np.inf if self._whole_walks else cut, self.world.walk_ends[fresh])
         self._out_of_sight[fresh], self._swing_ends[fresh], self._done[fresh] = 0.0, 0.0, False
         return self._observe(self.world.look(), fresh)
 
@@ -99,13 +99,15 @@ class TrackingEnv(WalkerEnv):
 
     single_action_space = unbounded(2)
     single_observation_space = spaces.Dict(
-        history=unbounded(len(layout.AGES), len(layout.HISTORY)),
-        state=unbounded(len(layout.STATE)),
-        foresight=unbounded(FORESIGHT_SIZE),
+        {name: unbounded(*shape) for name, shape in layout.SHAPES["wisecam"].items()}
     )
 
-    def __init__(self, num_envs: int, takes: TakeSource = RandomTakes) -> None:
-        super().__init__(num_envs, takes)
+    def __init__(
+        self, num_envs: int, takes: TakeSource = RandomTakes, whole_walks: bool = False, economy: float | None = None
+    ) -> None:
+        """Without an `economy`, each episode draws its own."""
+        super().__init__(num_envs, takes, whole_walks)
+        self._fixed_economy = economy
         self._sightings = layout.Sightings(num_envs, kept=32)
         self._since, self._step = np.zeros((2, num_envs, 2))
         self._economy, self._swinging = np.zeros(num_envs), np.zeros(num_envs, bool)
@@ -153,7 +155,8 @@ class TrackingEnv(WalkerEnv):
         anew = np.union1d(fresh, np.flatnonzero(self._swinging & sightings.seen & (sightings.time >= self._swing_ends)))
         self._sightings.restart(anew, rows[anew])
         self._since[anew], self._step[anew], self._swinging[anew], self.sighted = layout.LONG_AGO, 0.0, False, sightings
-        self._economy[fresh] = self.np_random.triangular(-0.2, 0.5, 1.2, len(fresh)).clip(0, 1)
+        drawn = self.np_random.triangular(-0.2, 0.5, 1.2, len(fresh)).clip(0, 1)
+        self._economy[fresh] = drawn if self._fixed_economy is None else self._fixed_economy
         room = np.minimum(np.hstack([world.goal - world.lowest, world.highest - world.goal]), layout.FAR)
         unseen_for = sightings.time - self._sightings.latest[:, 0]
         state = np.column_stack(

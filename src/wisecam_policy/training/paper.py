@@ -47,6 +47,7 @@ class PaperTakes(RandomTakes):
 
 
 class PaperEnv(WalkerEnv):
+    REWARD_SCALE = 0.05  # so that the critic's targets are near 1; the best policy is the same
     single_action_space = spaces.Discrete(len(PAPER_TURNS))
     single_observation_space = spaces.Dict(history=unbounded(PAPER_FRAMES, len(PAPER_HISTORY)))
 
@@ -74,8 +75,7 @@ class PaperEnv(WalkerEnv):
 
     def _rewards(self, actions: Array, joules: Array, share: Array, lost: Array) -> Array:
         in_view = paper_reward(self._history[:, -1], self._change, PAPER_TURNS[actions], self.world.view)
-        # Scaled so that the critic's targets are near 1; the best policy is the same.
-        return 0.05 * np.where(share < VISIBLE_SHARE, LOSS_REWARD * (1 + 20 * lost), in_view)
+        return self.REWARD_SCALE * np.where(share < VISIBLE_SHARE, LOSS_REWARD * (1 + 20 * lost), in_view)
 
 
 class _Reader(nn.Module):

@@ -13,7 +13,7 @@ from wisecam_policy.training.env import Observations, WalkerEnv
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int  # of all cameras together
+    steps: float  # of all cameras together
     cameras: int = 2048
     rollout: int = 96  # steps of each camera between updates
     epochs: int = 2

@@ -86,7 +86,7 @@ def _begin(kind: str, steps: int | None, seed: int, saved: dict[str, Any]) -> Tr
     torch.manual_seed(seed)
     agent, env = make_agent(), make_env(recipe.cameras)
     if not saved and isinstance(agent, WiseCamAgent) and isinstance(env, TrackingEnv):
-        imitate(agent, env, seed, steps=min(recipe.critic_lead, recipe.steps))
+        imitate(agent, env, seed, steps=int(min(recipe.critic_lead, recipe.steps)))
     # A resumed run meets new walkers, not those that it began with.
     trainer = Trainer(agent, env, recipe, seed + 1 + saved.get("steps", 0))
     if saved:
@@ -111,7 +111,7 @@ def _save(trainer: Trainer, checkpoint: Path, kind: str, seed: int, curves: list
     progress = {"seed": seed, "steps": trainer.steps, "planned_steps": trainer.recipe.steps, "curves": curves}
     torch.save({"model": metadata(kind, "actor")} | state | progress, packed := io.BytesIO())
     write_whole(checkpoint, packed.getvalue())
-    export(trainer.agent, kind, trainer.env.single_observation_space, checkpoint.parent)
+    export(trainer.agent, kind, checkpoint.parent)
     write_whole(checkpoint.with_name(f"{kind}_curves.json"), json.dumps(curves).encode())
     figure = Figure(figsize=(12, 6), layout="constrained")
     for axes, (name, title) in zip(figure.subplots(2, 3).flat, _CURVES.items(), strict=True):

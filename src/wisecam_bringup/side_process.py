@@ -1,0 +1,47 @@
+"""The nodes that `wisecam run` keeps in processes of their own, so that nothing they do can hold up tracking."""
+
+from __future__ import annotations
+
+import logging
+import os
+import subprocess
+import sys
+import time
+
+from wisecam_bringup.exit_codes import USER_FAULT
+from wisecam_bringup.graph import NodePlan
+from wisecam_bringup.node_process import PARENT_VARIABLE
+from wisecam_core import WiseCamError
+from wisecam_ros.share import share_folder
+
+APART = ("recorder", "learner")
+
+_RESTART_AFTER = 5.0  # s
+
+
+class SideProcess:
+    def __init__(self, node: NodePlan, namespace: str) -> None:
+        program = share_folder().parents[1] / "lib" / "wisecam" / node.executable
+        self._name, self._command = node.node, [sys.executable, str(program), *node.arguments(namespace)]
+        self._died_at: float | None = None
+        self._restarted = False
+        self._start()
+
+    def tend(self) -> None:
+        """Tracking goes on without it, unless it was set up wrongly from the start."""
+        if self._died_at is None and self._process.poll() is not None:
+            if self._process.returncode == USER_FAULT and not self._restarted:
+                raise WiseCamError(f"the {self._name} cannot run")
+            self._died_at = time.monotonic()
+            if self._process.returncode:  # otherwise it got the same Ctrl-C as we did
+                logging.warning("the %s has died; tracking goes on, and it is started again", self._name)
+        elif self._died_at is not None and time.monotonic() - self._died_at > _RESTART_AFTER:
+            self._died_at, self._restarted = None, True
+            self._start()
+
+    def close(self) -> None:
+        self._process.terminate()
+        self._process.wait()
+
+    def _start(self) -> None:
+        self._process = subprocess.Popen(self._command, env=os.environ | {PARENT_VARIABLE: str(os.getpid())})

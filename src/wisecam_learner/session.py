@@ -1,0 +1,91 @@
+"""The learner's loop: which piece of work comes next. One thread reports, and another calls `work`."""
+
+from __future__ import annotations
+
+import logging
+import threading
+from collections.abc import Callable
+
+from wisecam_core import Observation
+from wisecam_core.arrays import Array
+from wisecam_learner.learner import Learner
+from wisecam_learner.visits import Visit, Visits
+from wisecam_policy.training.trial import Verdict
+from wisecam_policy.trajectory import to_walk
+from wisecam_tracker.recognition import mean_look
+
+_log = logging.getLogger(__name__)
+
+
+class Session:
+    def __init__(self, on_verdict: Callable[[Verdict], None]) -> None:
+        self._visits, self._lock, self._on_verdict = Visits(), threading.Lock(), on_verdict
+        self._visit: Visit | None = None
+        self._unsaved = False
+
+    def report(self, observation: Observation, target: int) -> None:
+        with self._lock:
+            self._visits.add(observation, target)
+
+    def show(self, look: Array, stamp: float) -> None:
+        with self._lock:
+            if (visit := self._visits.latest) and visit.run and stamp >= visit.run[0].time:
+                visit.looks.append(look)
+
+    def work(self, learner: Learner) -> bool:
+        """At most one update, or one trial. False when there is nothing to do."""
+        self._take_walks(learner)
+        # The next person does not wait for training on the last, whose walks stay in the repertoire.
+        if visit := self._next_visit():
+            self._conclude(learner)
+            with self._lock:
+                self._visit, look = visit, mean_look(list(visit.looks))
+            learner.meet(look, visit.seen_at)
+            self._take_walks(learner)
+        if learner.owed > 0:
+            learner.practise()
+            self._unsaved = True
+        elif self._unsaved:
+            self._conclude(learner)
+        else:
+            return False
+        return True
+
+    def close(self, learner: Learner) -> None:
+        with self._lock:
+            self._visits.end()
+        self._take_walks(learner)
+        if self._unsaved:
+            learner.save()
+
+    def _next_visit(self) -> Visit | None:
+        with self._lock:
+            waiting = self._visits.waiting
+            while waiting and waiting[0].over and not waiting[0].has_a_walk:
+                waiting.popleft()
+            done = self._visit is None or (self._visit.over and not self._visit.walks)
+            return waiting.popleft() if done and waiting and waiting[0].has_a_walk else None
+
+    def _take_walks(self, learner: Learner) -> None:
+        if (visit := self._visit) is None:
+            return
+        with self._lock:
+            walks, run, look = list(visit.walks), list(visit.run), mean_look(list(visit.looks))
+            visit.walks.clear()
+        for walk in walks:
+            learner.add(walk)
+        if walks:
+            learner.describe(look)
+            self._unsaved = True
+        if (learner.owed > 0 or learner.between_walks) and (going_on := to_walk(run)):
+            learner.add(going_on, finished=False)
+
+    def _conclude(self, learner: Learner) -> None:
+        if self._unsaved:
+            self._unsaved = False
+            try:
+                learner.save()
+                if verdict := learner.put_on_trial():
+                    self._on_verdict(verdict)
+            except OSError as error:
+                _log.warning("cannot write to the store (%s); learning goes on", error.strerror)

@@ -1,0 +1,79 @@
+"""Simulated replays of recorded walks. All exploring happens here, and none on a real motor."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from wisecam_core import Rig
+from wisecam_core.arrays import Array, Random
+from wisecam_policy.training.env import Observations, TrackingEnv
+from wisecam_policy.training.takes import RandomTakes
+from wisecam_policy.trajectory import SHORTEST, Walk
+from wisecam_sim.box_world import Take
+from wisecam_sim.walks import SAMPLE_PERIOD
+
+_STRANGE_SHARE = 0.0
+_CURRENT_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Site:
+    """One camera, as it is set up."""
+
+    rig: Rig
+    frame_period: float = 0.1
+    economy: float = 0.5
+
+
+class StrangeWalks(RandomTakes):
+    """Generated walks before one given camera."""
+
+    def __init__(self, rng: Random, rig: Rig) -> None:
+        super().__init__(rng, walks=200)
+        self._rig = rig
+
+    def rig(self, overhead: bool, in_room: bool) -> Rig:
+        return self._rig
+
+
+def varied(walk: Walk, site: Site, rng: Random) -> Take:
+    """The walk once more, as someone else might have made it: a little aside, at another pace, perhaps joined late."""
+    spare = max(len(walk.path) - 2 * SHORTEST / SAMPLE_PERIOD, 0)
+    samples = np.arange(rng.uniform(0, spare) * (rng.random() < 0.3), len(walk.path), np.exp(rng.normal(0, 0.1)))
+    path = np.column_stack([np.interp(samples, np.arange(len(walk.path)), axis) for axis in walk.path.T])
+    path[:, :2] += rng.normal(0, 0.04, 2) * np.hypot(*path[:, :2].T).min()
+    return Take(site.rig, path, site.frame_period, walk.body, box_noise=rng.uniform(0.015, 0.04))
+
+
+@dataclass
+class Repertoire:
+    """The walks to draw from. Its lists may be replaced while an environment is running."""
+
+    site: Site
+    rng: Random
+    known: Sequence[Walk] = ()
+    current: Sequence[Walk] = ()  # of the person who is there now
+    _strange: StrangeWalks = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._strange = StrangeWalks(self.rng, self.site.rig)
+
+    def __call__(self) -> Take:
+        draw = self.rng.random()
+        walks = self.current if self.current and (draw < _CURRENT_SHARE or not self.known) else self.known
+        if not walks or draw > 1 - _STRANGE_SHARE:
+            return self._strange()
+        return varied(walks[int(self.rng.integers(len(walks)))], self.site, self.rng)
+
+
+class RehearsalEnv(TrackingEnv):
+    """A recorded walk ends where the person left, so nothing is owed after that."""
+
+    def step(self, actions: Array) -> tuple[Observations, Array, Array, Array, dict[str, Any]]:
+        observations, rewards, lost, truncated, infos = super().step(actions)
+        gone = truncated & (self.world.time >= self.world.walk_ends)
+        return observations, rewards, lost | gone, truncated & ~gone, infos | {"escaped": lost}
