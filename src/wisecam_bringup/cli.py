@@ -164,7 +164,7 @@ def _add_eval(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     add("--walkers", type=_positive(int), default=50, metavar="N", help="how many walks; all sizes follow it (50)")
     add("--seconds", type=_positive(float), default=300.0, metavar="S", help="how long a walk is (300)")
     add("--rig", choices=("servo", "stepper", "outdoor"), default="servo", help="adapt: the camera (servo)")
-    add("--steps", type=_positive(int), default=8_000_000, metavar="N", help="adapt: frames to train for (8 million)")
+    add("--steps", type=_positive(int), default=5_000_000, metavar="N", help="adapt: frames to train for (5 million)")
     add("--seed", type=_positive(int), default=1)
     add("--jobs", type=_positive(int), default=len(os.sched_getaffinity(0)), metavar="N", help="processes (all cores)")
 

@@ -32,7 +32,7 @@ class Study:
     walks: Path | None = None
     videos: tuple[Path, ...] = ()
     rig: str = "servo"  # that adapts to a site
-    steps: int = 8_000_000  # that it trains for
+    steps: int = 5_000_000  # that it trains for
 
     def each(self, function: Callable[..., T], calls: Iterable[Sequence[Any]]) -> list[T]:
         """The function's result for each tuple of arguments, on as many processes as were asked for."""

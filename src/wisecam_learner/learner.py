@@ -22,7 +22,7 @@ from wisecam_tracker.recognition import Describer, mean_look
 
 _WALKS_KEPT = 40  # of each person, and half as many held out
 _TRIAL_WALKS = 200
-_TRIAL_EVERY = 500_000  # steps; a trial costs about as much as 200,000 of them
+_TRIAL_EVERY = 450_000  # steps; a trial costs about as much as 200,000 of them
 _log = logging.getLogger(__name__)
 
 
@@ -121,7 +121,7 @@ class Learner:
 
     def put_on_trial(self, now: bool = False) -> Verdict | None:
         """The current person's model, if it is time."""
-        if self.person is None or self._untried < (1 if now else min(_TRIAL_EVERY, 2 * self._settings.steps)):
+        if self.person is None or self._untried < (1 if now else _TRIAL_EVERY):
             return None
         self._untried = 0
         if (verdict := self._try(self.person.model.weights)).passed:

@@ -97,6 +97,7 @@ class TrackingEnv(WalkerEnv):
     the walker will do takes the walker's whims out of the advantages.
     """
 
+    caution = 1.0  # multiplies the price of bad framing
     single_action_space = unbounded(2)
     single_observation_space = spaces.Dict(
         {name: unbounded(*shape) for name, shape in layout.SHAPES["wisecam"].items()}
@@ -138,7 +139,7 @@ class TrackingEnv(WalkerEnv):
         )
         badly = np.clip((np.minimum(best, 0.92) - share) / 0.04, 0, 1)
         vanishing = np.clip((np.minimum(best, 0.75) - share) / 0.3, 0, 1) * (world.period + 1.0 * lost)
-        framing = badly * framing_price(self._economy, world.view[:, 0]) * world.period
+        framing = badly * self.caution * framing_price(self._economy, world.view[:, 0]) * world.period
         return -joules / self._typical_move() - framing - OUT_OF_SIGHT_PRICE * vanishing
 
     def _typical_move(self) -> Array:

@@ -15,7 +15,7 @@ from wisecam_policy.training.weights import Weights, agent_with, weights_of
 from wisecam_policy.trajectory import Walk
 
 HOLD_OUT_EVERY = 3  # walks
-STEPS = 6_000_000
+STEPS = 4_000_000
 
 
 def rehearser(weights: Weights, repertoire: Repertoire, steps: float, seed: int) -> Trainer:
@@ -23,7 +23,9 @@ def rehearser(weights: Weights, repertoire: Repertoire, steps: float, seed: int)
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     recipe = Recipe(steps, cameras=512, epochs=4, learning_rate=3e-4, surprise_scale=1.0)
-    return Trainer(agent_with(weights), RehearsalEnv(recipe.cameras, lambda rng: repertoire), recipe, seed)
+    env = RehearsalEnv(recipe.cameras, lambda rng: repertoire)
+    env.caution = 2.0  # a few known walks make every margin look too wide
+    return Trainer(agent_with(weights), env, recipe, seed)
 
 
 def refine(

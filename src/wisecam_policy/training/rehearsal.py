@@ -16,7 +16,6 @@ from wisecam_policy.trajectory import SHORTEST, Walk
 from wisecam_sim.box_world import Take
 from wisecam_sim.walks import SAMPLE_PERIOD
 
-_STRANGE_SHARE = 0.0
 _CURRENT_SHARE = 0.25
 
 
@@ -43,30 +42,30 @@ class StrangeWalks(RandomTakes):
 def varied(walk: Walk, site: Site, rng: Random) -> Take:
     """The walk once more, as someone else might have made it: a little aside, at another pace, perhaps joined late."""
     spare = max(len(walk.path) - 2 * SHORTEST / SAMPLE_PERIOD, 0)
-    samples = np.arange(rng.uniform(0, spare) * (rng.random() < 0.3), len(walk.path), np.exp(rng.normal(0, 0.1)))
+    samples = np.arange(rng.uniform(0, spare) * (rng.random() < 0.3), len(walk.path), np.exp(rng.normal(0, 0.12)))
     path = np.column_stack([np.interp(samples, np.arange(len(walk.path)), axis) for axis in walk.path.T])
-    path[:, :2] += rng.normal(0, 0.04, 2) * np.hypot(*path[:, :2].T).min()
+    times = np.arange(len(path))[:, None] * SAMPLE_PERIOD
+    weave = rng.normal(0, 0.03, 2) * np.sin(times * rng.uniform(0.2, 0.8, 2) + rng.uniform(0, 6.3, 2))
+    path[:, :2] += (rng.normal(0, 0.07, 2) + weave) * np.hypot(*path[:, :2].T).min()
     return Take(site.rig, path, site.frame_period, walk.body, box_noise=rng.uniform(0.015, 0.04))
 
 
 @dataclass
 class Repertoire:
-    """The walks to draw from. Its lists may be replaced while an environment is running."""
+    """The walks to draw from. Its lists may be replaced while an environment is running.
+
+    It has no generated walks: the rare losses in those drown what the site has to teach.
+    """
 
     site: Site
     rng: Random
     known: Sequence[Walk] = ()
     current: Sequence[Walk] = ()  # of the person who is there now
-    _strange: StrangeWalks = field(init=False)
-
-    def __post_init__(self) -> None:
-        self._strange = StrangeWalks(self.rng, self.site.rig)
+    _standing: Walk = field(default=Walk(np.tile((5.0, 0.0, -1.0), (30, 1)), (0.25, 0.85)), init=False)
 
     def __call__(self) -> Take:
-        draw = self.rng.random()
-        walks = self.current if self.current and (draw < _CURRENT_SHARE or not self.known) else self.known
-        if not walks or draw > 1 - _STRANGE_SHARE:
-            return self._strange()
+        walks = self.current if self.rng.random() < _CURRENT_SHARE else self.known
+        walks = walks or self.current or self.known or [self._standing]
         return varied(walks[int(self.rng.integers(len(walks)))], self.site, self.rng)
 
 

@@ -21,7 +21,7 @@ FEWEST_WALKS = 5
 
 _TAKES, _STRANGE_TAKES = 600, 300
 _SURE = 1.3  # standard errors by which it must win, so nine to one
-_FRAMING_SLACK = 0.0005  # of the time; about what other box noise changes
+_FRAMING_SLACK = 0.0002  # of the time; about what other box noise changes
 
 
 class Outcomes(NamedTuple):
