@@ -6,7 +6,8 @@ import pytest
 
 from scenarios import write_video, yard
 from wisecam_bringup.cli import main
-from wisecam_bringup.graph import PROGRAMS, plan
+from wisecam_bringup.graph import plan
+from wisecam_bringup.programs import PROGRAMS
 from wisecam_core import WiseCamError
 
 ROOT = Path(__file__).parents[1]

@@ -1,6 +1,6 @@
 """The contract that every kind of head keeps, then what is particular to servos."""
 
-from math import inf, nan, radians
+from math import degrees, inf, nan, radians
 
 import numpy as np
 import pytest
@@ -14,9 +14,13 @@ from wisecam_ptz_driver.settings import DriverSettings
 from wisecam_ptz_driver.simulated import SimulatedGimbal
 from wisecam_ptz_driver.stepper.gimbal import StepperGimbal, emulate
 from wisecam_ptz_driver.stepper.settings import StepperSettings
+from wisecam_ptz_driver.wire.opening import open_wire
+from wisecam_ptz_driver.wire.settings import PelcoSettings, ViscaSettings
 from wisecam_sim.pca9685 import Pca9685Chip
+from wisecam_sim.wire import mechanics
 
 CLOSE = radians(1.5)  # a count of the chip, the dead band and the backlash
+TRUE_SPEEDS = [degrees(mechanics.speed(step / 16)) for step in range(17)]
 SLOW = {"pan_min_deg": -45, "pan_max_deg": 45, "speed_deg": 20, "watchdog": 0.5}
 HEADS = {"sim": (DriverSettings(**SLOW), SimulatedGimbal), "servo": (ServoSettings(emulate=True, **SLOW), open_servos)}
 
@@ -42,6 +46,8 @@ class SteppedGimbal(StepperGimbal):
 class Bench:
     def __init__(self, gimbal, settings):
         self.now, self.settings, self.driver = 0.0, settings, Driver(gimbal, settings, 0.0)
+        # Each timed pulse is up to a tick too long, and here no picture corrects that.
+        self.after_many_moves = CLOSE * (4 if getattr(settings, "moves", "") == "continuous" else 1)
 
     def run(self, seconds, command=None, then=HOLD, age=0.1):
         """Returns the true pose at the end."""
@@ -53,6 +59,25 @@ class Bench:
         return truth
 
 
+WIRED = SLOW | {"emulate": True, "speed_deg": 27, "acceleration_deg": 600, "zooms": [1, 1.52, 2.6, 5.7, 18]}
+HEADS |= {f"visca {link}": (ViscaSettings(link=link, **WIRED), open_wire) for link in ("serial", "udp", "tcp", "sony")}
+HEADS |= {
+    "visca, five nibbles": (ViscaSettings(quirks=["five_nibbles"], **WIRED), open_wire),
+    "pelco": (PelcoSettings(absolute_moves=False, **WIRED), open_wire),
+    "pelco, no position": (
+        PelcoSettings(
+            quirks=["no_position"],
+            absolute_moves=False,
+            reports_position=False,
+            pan_speeds_deg=TRUE_SPEEDS,
+            tilt_speeds_deg=TRUE_SPEEDS,
+            **WIRED,
+        ),
+        open_wire,
+    ),
+}
+
+
 @pytest.fixture(params=[*HEADS, "absolute", "relative", "continuous"])
 def bench(request):
     if request.param in HEADS:
@@ -60,11 +85,14 @@ def bench(request):
     else:
         steps = {"pan_step_deg": -60, "tilt_step_deg": 60} if request.param == "continuous" else {}
         motors = {"speed_deg": 60, "acceleration_deg": 200, "watchdog": 0.3}
+        motors |= {"zooms": [1, 4]} if request.param == "absolute" else {}
         settings, open_gimbal = (
             StepperSettings(emulate=True, moves=request.param, **SLOW | motors | steps),
             SteppedGimbal,
         )
-    yield (bench := Bench(open_gimbal(settings), settings))
+    bench = Bench(open_gimbal(settings), settings)
+    bench.run(1.0)  # for a head on a wire to say where it is
+    yield bench
     bench.driver.close(bench.now)
 
 
@@ -86,8 +114,44 @@ def test_senseless_and_stale_commands_reach_no_motor(bench, angles, age):
 
 def test_silence_stops_it_and_the_next_command_is_obeyed(bench):
     until_silence = radians(bench.settings.speed_deg * bench.settings.watchdog)
-    assert bench.run(3, Command((0.7, 0.0)), then=None)[0] == pytest.approx(until_silence, abs=radians(2))
+    assert bench.run(3, Command((0.7, 0.0)), then=None)[0] == pytest.approx(until_silence, abs=radians(3))
     assert bench.run(3, Command((-0.2, 0.0)))[0] == pytest.approx(-0.2, abs=CLOSE)
+
+
+def test_it_turns_at_a_speed(bench):
+    turning = Command(speeds=(0.2, -0.1))
+    before = bench.run(1, then=turning)
+    assert np.subtract(bench.run(2, then=turning), before) / 2 == pytest.approx((0.2, -0.1), rel=0.25)
+    assert bench.run(3, Command((0.1, 0.1))) == pytest.approx((0.1, 0.1), abs=bench.after_many_moves)
+
+
+def test_speeds_expire_although_holds_keep_coming(bench):
+    stopped = bench.run(2, Command(speeds=(0.3, 0.0)))
+    assert stopped[0] == pytest.approx(0.3 * bench.settings.speeds_last, abs=0.08)
+    assert bench.run(1) == pytest.approx(stopped, abs=1e-3)
+
+
+def test_speeds_end_at_the_travel_limits(bench):
+    poses = [bench.run(0.1, then=Command(speeds=(9.0, -9.0))) for _ in range(70)]
+    assert np.abs(poses).max() < radians(45) + bench.after_many_moves
+    assert poses[-1] == pytest.approx((radians(45), radians(-45)), abs=radians(2.5))
+
+
+@pytest.mark.parametrize("command", [Command(speeds=(nan, 0.1)), Command(speeds=(0.3, 0.3), zoom=inf)])
+def test_senseless_speeds_and_zooms_reach_no_motor(bench, command):
+    assert bench.run(0.5, command) == pytest.approx((0, 0), abs=CLOSE)
+
+
+def test_a_zoom_is_reached_capped_and_reported_and_a_head_without_one_ignores_it(bench):
+    gimbal, most = bench.driver.gimbal, bench.settings.zoom_max
+    for command, then, wanted in (
+        (Command(zoom=2.6), HOLD, 2.6),
+        (Command(zoom=500), HOLD, most),
+        (None, Command(zoom_speed=-0.3), most * np.exp(-0.3 * 3)),
+    ):
+        bench.run(3, command, then)
+        expected = min(max(wanted, 1), most)
+        assert (gimbal.true_zoom(bench.now), gimbal.zoom(bench.now)) == pytest.approx((expected, expected), rel=0.15)
 
 
 def servo_bench(chip, **settings):

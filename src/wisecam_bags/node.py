@@ -125,7 +125,13 @@ class PlayerNode(Stage[PlayerSettings]):
 
     def _play(self) -> None:
         recording, head = self._recording, self._recording.head or assumed_head()
-        self._send_head(HeadState(responding=True, **{name: getattr(head, name) for name in _HEAD_FIELDS}))
+        self._send_head(
+            HeadState(
+                responding=True,
+                zoom_max=getattr(head, "zoom_max", 1.0),
+                **{name: getattr(head, name) for name in _HEAD_FIELDS},
+            )
+        )
         while not (
             self.count_subscribers(topics.IMAGE.name) >= 2 and self.count_publishers(topics.ROTATION_COMMAND.name)
         ):
@@ -135,7 +141,8 @@ class PlayerNode(Stage[PlayerSettings]):
         for frame in recording.frames(math.radians(self.settings.hfov_deg)):
             due += 0 if before is None else min(max(frame.stamp - before, 0), 1.0) / self.settings.rate
             before, points = frame.stamp, recording.by_stamp["CriticalPoints"].get(frame.stamp)
-            self._send_pose(from_pose(frame.stamp, recording.poses.at(frame.stamp) or (0.0, 0.0)))
+            pose, zoom = recording.poses.at(frame.stamp) or (0.0, 0.0), recording.poses.zoom_at(frame.stamp)
+            self._send_pose(from_pose(frame.stamp, pose, zoom))
             self._send_clock(Clock(clock=to_time(frame.stamp + (points.age if points else 0.1))))
             if self.closing.wait(max(due - time.monotonic(), 0.005)):
                 return

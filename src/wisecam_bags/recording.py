@@ -18,7 +18,7 @@ from wisecam_bags.reader import Bag, Record
 from wisecam_core import Angles, Frame, Lens, WiseCamError
 from wisecam_core.head import PoseHistory
 from wisecam_core.intake import take_in
-from wisecam_core.messages import to_lens, to_picture, to_pose, to_seconds
+from wisecam_core.messages import to_lens, to_picture, to_pose, to_seconds, to_zoom
 from wisecam_sim.rigs import SERVO
 
 SETTINGS_TOPIC = "wisecam_settings"
@@ -46,15 +46,15 @@ class Recording:
         self.head: Any = None
         self.actors: list[bytes] = []  # that the learner sent, as ONNX
         self.poses = PoseHistory(seconds=float("inf"))
-        self._poses: list[tuple[float, Angles]] = []
+        self._poses: list[tuple[float, Angles, float]] = []
         self.by_stamp: dict[str, dict[float, Any]] = defaultdict(dict)
         camera = self.image_topic.removesuffix("/compressed").rpartition("/")[0]
         infos = {record.topic for record in small if record.type.endswith("CameraInfo")}
         for record in small:
             if record.topic not in infos or len(infos) == 1 or record.topic.rpartition("/")[0] == camera:
                 self._note(record)
-        for stamp, pose in sorted(self._poses):
-            self.poses.add(stamp, pose)
+        for entry in sorted(self._poses):
+            self.poses.add(*entry)
 
     def _note(self, record: Record) -> None:
         kind = record.type.rpartition("/")[2]
@@ -69,7 +69,7 @@ class Recording:
         elif kind == "String":
             self.settings = json.loads(message.data)["nodes"]
         elif pose := to_pose(message):
-            self._poses.append((to_seconds(message.header.stamp), pose))
+            self._poses.append((to_seconds(message.header.stamp), pose, to_zoom(message)))
 
     def frames(self, hfov: float) -> Iterator[Frame]:
         """`hfov` serves where the bag has no calibrated camera_info."""

@@ -14,12 +14,14 @@ import cv2
 import yaml
 
 from wisecam_bringup.config_file import FILES, FORMAT
-from wisecam_bringup.graph import NodePlan
+from wisecam_bringup.graph import DERIVED
+from wisecam_bringup.programs import NodePlan
 from wisecam_calibration.film import Film, RealFilm, SimulatedFilm
 from wisecam_calibration.probe import Measured
 from wisecam_calibration.servo import ServoCalibration, unscaled
 from wisecam_calibration.stepper import StepperCalibration
 from wisecam_calibration.trial import latest_frame
+from wisecam_calibration.wire import WireCalibration
 from wisecam_camera.opening import open_camera
 from wisecam_camera.settings import CameraSettings
 from wisecam_camera.source import FrameSource
@@ -33,6 +35,8 @@ from wisecam_ptz_driver.pca9685 import open_bus
 from wisecam_ptz_driver.servo import ServoGimbal, ServoSettings, emulate_servos
 from wisecam_ptz_driver.stepper.gimbal import emulate
 from wisecam_ptz_driver.stepper.settings import StepperSettings
+from wisecam_ptz_driver.wire.opening import open_line
+from wisecam_ptz_driver.wire.settings import WireSettings
 
 
 def calibrate(plans: list[NodePlan], out: Path, force: bool, ask: Callable[[str], str] | None) -> None:
@@ -45,9 +49,14 @@ def calibrate(plans: list[NodePlan], out: Path, force: bool, ask: Callable[[str]
     camera, driver = settings["camera"], settings["driver"]
     with ExitStack() as closers:
         is_stepper = isinstance(driver, StepperSettings)
-        film, measured, found = (
-            _stepper(camera, driver, closers) if is_stepper else _servo(camera, driver, closers, ask)
-        )
+        if is_stepper:
+            film, measured, found = _stepper(camera, driver, closers, settings["policy"].zoom_cap)
+        elif isinstance(driver, WireSettings):
+            film, measured, found = _wire(camera, driver, closers, settings["policy"].zoom_cap)
+        elif isinstance(driver, ServoSettings):
+            film, measured, found = _servo(camera, driver, closers, ask)
+        else:
+            raise WiseCamError("the simulated head needs no calibration")
         picture = latest_frame(film).picture
     found = {name: round(value, 3) if isinstance(value, float) else value for name, value in found.items()}
     lens = {
@@ -58,14 +67,9 @@ def calibrate(plans: list[NodePlan], out: Path, force: bool, ask: Callable[[str]
     sections["driver"] |= found
     sections["camera"] |= lens | {"video_delay": max(lens["video_delay"], 0.0)}
     sections["tracker"].pop("home_view", None)
-    for node, derived in (
-        ("camera", "names_outages"),
-        ("camera", "awaits_recorder"),
-        ("viewer", "clips"),
-        ("recorder", "graph"),
-        ("learner", "actor"),
-    ):
-        sections.get(node, {}).pop(derived, None)
+    for node, names in DERIVED.items():
+        for name in names:
+            sections.get(node, {}).pop(name, None)
     for name in Login.model_fields if is_stepper else ():  # one place to change when the camera's address does
         if getattr(camera, name) == getattr(driver, name):
             sections["camera"].pop(name, None)
@@ -75,7 +79,7 @@ def calibrate(plans: list[NodePlan], out: Path, force: bool, ask: Callable[[str]
         }
     for node, values in sections.items():
         settings[node].checked(node, settings[node].model_dump() | values)
-    if is_stepper and not found["reports_position"]:
+    if not found.get("reports_position", True):
         write_whole(home_view, cv2.imencode(".png", picture)[1].tobytes())
         sections["tracker"]["home_view"] = home_view.name
     tree = {
@@ -89,13 +93,13 @@ def calibrate(plans: list[NodePlan], out: Path, force: bool, ask: Callable[[str]
 
 
 def _stepper(
-    camera: CameraSettings, driver: StepperSettings, closers: ExitStack
+    camera: CameraSettings, driver: StepperSettings, closers: ExitStack, zoom_cap: float
 ) -> tuple[Film, Measured, dict[str, Any]]:
     if driver.emulate:
         film: Film = (simulated := SimulatedFilm(open_scene(camera), camera.video_delay))
         emulated, onvif = emulate(driver, film.now)
         closers.callback(emulated.power_off)
-        simulated.true_pose = emulated.mechanics.true_pose
+        simulated.true_pose, simulated.true_zoom = emulated.mechanics.true_pose, emulated.mechanics.true_zoom
     else:
         onvif = OnvifCamera(driver)
     try:
@@ -109,7 +113,7 @@ def _stepper(
     closers.callback(_stop_at_last, onvif)
     if not driver.emulate:
         film = _real_film(camera, closers)
-    measured, found = StepperCalibration(onvif, film, print).run(driver)
+    measured, found = StepperCalibration(onvif, film, print).run(driver, zoom_cap)
     return (
         film,
         measured,
@@ -120,6 +124,23 @@ def _stepper(
 def _stop_at_last(onvif: OnvifCamera) -> None:
     with suppress(Unreachable, Rejected, WiseCamError):
         onvif.stop()
+
+
+def _wire(
+    camera: CameraSettings, driver: WireSettings, closers: ExitStack, zoom_cap: float
+) -> tuple[Film, Measured, dict[str, Any]]:
+    codec, line, head = open_line(driver)
+    if head:
+        closers.callback(head.close)
+        film: Film = (simulated := SimulatedFilm(open_scene(camera), camera.video_delay))
+        simulated.true_pose = lambda: head.mechanics.pose(simulated.now())
+        simulated.true_zoom = lambda: head.mechanics.zoom(simulated.now())
+    closers.callback(line.close, codec.drive((0, 0)) * 2)
+    if not head:
+        film = _real_film(camera, closers)
+    return film, *WireCalibration(codec, line, film, print, head.serve if head else lambda now: None).run(
+        driver, zoom_cap
+    )
 
 
 def _servo(

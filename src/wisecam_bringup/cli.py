@@ -12,9 +12,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from wisecam_bringup.exit_codes import INTERRUPTED, USER_FAULT
-from wisecam_bringup.graph import PROFILES, plan, store_folder
+from wisecam_bringup.graph import plan, store_folder
 from wisecam_bringup.network import NETWORK_VARIABLE
 from wisecam_bringup.passwords import restart_without_passwords
+from wisecam_bringup.programs import PROFILES
 from wisecam_core import WiseCamError
 from wisecam_core.secrets import redact
 from wisecam_policy.training import check_train_extra

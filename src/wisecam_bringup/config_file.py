@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -17,6 +18,11 @@ FILES = {"bag", "clips", "home_view", "model", "password_file", "reid_model", "s
 _LARGEST = 1 << 20  # bytes
 
 Sections = dict[str, dict[str, Any]]
+
+
+class Config(NamedTuple):
+    cameras: dict[str, Path | None]  # each with a file of its own, if it has one
+    by_camera: dict[str, Sections]  # under "" what is for all
 
 
 class _Loader(yaml.SafeLoader):
@@ -42,8 +48,8 @@ def parse_value(text: str) -> Any:
     return text
 
 
-def read_config(path: Path) -> Sections:
-    """Parameters by node name. `/**` becomes EVERY_NODE, and namespaces are dropped."""
+def read_config(path: Path) -> Config:
+    """`/**` becomes EVERY_NODE. Namespaces are dropped, unless the file lists cameras."""
     try:
         if path.stat().st_size > _LARGEST:
             raise WiseCamError(f"{path} is larger than 1 MB, so it is not a config file")
@@ -55,18 +61,54 @@ def read_config(path: Path) -> Sections:
         raise WiseCamError(f"{path} is not valid YAML: {error}") from None
     if tree is None:
         raise WiseCamError(f"{path} is empty")
-    sections: Sections = {}
-    for node, body in _mapping(tree, path, "the file").items():
-        values = _mapping(body, path, node)
-        values = _mapping(values.pop("ros__parameters", None), path, f"{node}'s ros__parameters") | values
-        sections.setdefault(node.rsplit("/", 1)[-1], {}).update(values)
-    if (about := sections.pop("wisecam", {})) not in ({}, {"format": str(FORMAT)}):
-        raise WiseCamError(f"{path} says {about} under wisecam; this version reads only format: {FORMAT}")
-    for values in sections.values():
-        for name in FILES & values.keys():
-            if values[name] and isinstance(values[name], str):
-                values[name] = str(path.resolve().parent / Path(values[name]).expanduser())
-    return sections
+    sections = {key.strip("/"): _parameters(body, path, key) for key, body in _mapping(tree, path, "the file").items()}
+    about = {
+        name: value
+        for key in list(sections)
+        if key.split("/")[-1] == "wisecam"
+        for name, value in sections.pop(key).items()
+    }
+    cameras = _cameras(about.pop("cameras", None), path)
+    if about not in ({}, {"format": str(FORMAT)}):
+        raise WiseCamError(f"{path} says {about} under wisecam; this version reads only format: {FORMAT}, and cameras")
+    by_camera: dict[str, Sections] = {}
+    for key, values in sections.items():
+        namespace, _, node = key.rpartition("/")
+        camera = namespace if cameras and namespace != EVERY_NODE else ""
+        if camera and camera not in cameras:
+            raise WiseCamError(f"{path} has a section {key}, but lists no camera {camera}")
+        known = by_camera.setdefault(camera, {}).setdefault(node, {})
+        if namespace.strip("*") and any(
+            other.endswith(f"/{node}") and not other.startswith((f"{namespace}/", "*"))
+            for other in sections
+            if not cameras
+        ):
+            raise WiseCamError(
+                f"{path} has {node} in several namespaces; list them under wisecam, as `cameras: [a, b]`"
+            )
+        known.update(values)
+    return Config(cameras, by_camera)
+
+
+def _parameters(body: Any, path: Path, node: str) -> dict[str, Any]:
+    values = _mapping(body, path, node)
+    values = _mapping(values.pop("ros__parameters", None), path, f"{node}'s ros__parameters") | values
+    for name in FILES & values.keys():
+        if values[name] and isinstance(values[name], str):
+            values[name] = str(_beside(path, values[name]))
+    return values
+
+
+def _cameras(listed: Any, path: Path) -> dict[str, Path | None]:
+    pairs = [(name, None) for name in listed] if isinstance(listed, list) else _mapping(listed, path, "cameras").items()
+    cameras = {str(name).lower(): _beside(path, str(file)) if file else None for name, file in pairs}
+    if len(cameras) < len(pairs) or not all(re.fullmatch(r"[a-z]\w*", name, re.ASCII) for name in cameras):
+        raise WiseCamError(f"{path}: each camera needs a name of its own, of letters, digits and underscores")
+    return cameras
+
+
+def _beside(path: Path, file: str) -> Path:
+    return path.resolve().parent / Path(file).expanduser()
 
 
 def _mapping(value: Any, path: Path, what: str) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import sys
 from pkgutil import resolve_name
 
 from wisecam_bringup.exit_codes import USER_FAULT
-from wisecam_bringup.graph import PROGRAMS
+from wisecam_bringup.programs import PROGRAMS
 from wisecam_bringup.spinning import spinning
 from wisecam_core import WiseCamError
 

@@ -57,21 +57,27 @@ def replay(
 
 
 def _differ(now: Command, then: Command) -> bool:
-    if now.angles and then.angles:
-        return math.dist(now.angles, then.angles) > _SAME
-    return now != then
+    kinds = [(one.angles is None, one.speeds is None, one.stop, one.zoom) for one in (now, then)]
+    numbers = [(*(one.angles or one.speeds or (0, 0)), one.zoom_speed or 0) for one in (now, then)]
+    return kinds[0] != kinds[1] or math.dist(*numbers) > _SAME
 
 
 def _words(command: Command, exact: bool = False) -> str:
-    if command.angles is None:
-        return "stop" if command.stop else "hold"
-    pan, tilt = command.angles
-    return f"turn,{pan!r},{tilt!r}" if exact else f"turn to {math.degrees(pan):+.1f}°, {math.degrees(tilt):+.1f}°"
+    parts = ["stop" if command.stop else "hold"]
+    for name, pair, form in (
+        ("turn", command.angles, "to {:+.1f}°, {:+.1f}°"),
+        ("speeds", command.speeds, "{:+.1f}, {:+.1f}°/s"),
+    ):
+        if pair:
+            parts = [name, *map(repr, pair)] if exact else [name, form.format(*map(math.degrees, pair))]
+    for name, value in (("zoom", command.zoom), ("zoom_speed", command.zoom_speed)):
+        parts += [name, repr(value) if exact else f"{value:.2f}"] if value else []
+    return ("," if exact else " ").join(parts)
 
 
 def _annotated(step: Step, goal: Any) -> Any:
     sighting = step.report.sighting
-    box, confidence = (sighting.box, sighting.confidence) if sighting else (None, None)
+    confidence = sighting.confidence if sighting else None
     return annotate(
-        step.frame, step.report.observation.gaze, box, goal, caption(step.state, step.report.target, confidence)
+        step.frame, step.report.observation.gaze, sighting, goal, caption(step.state, step.report.target, confidence)
     )

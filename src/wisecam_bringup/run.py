@@ -14,8 +14,8 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from wisecam_bringup.graph import NodePlan
 from wisecam_bringup.monitor import Monitor
+from wisecam_bringup.programs import NodePlan
 from wisecam_bringup.side_process import APART, SideProcess
 from wisecam_bringup.spinning import Spinner, spinning
 from wisecam_bringup.track_file import TrackFile

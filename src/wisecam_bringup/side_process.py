@@ -9,8 +9,8 @@ import sys
 import time
 
 from wisecam_bringup.exit_codes import USER_FAULT
-from wisecam_bringup.graph import NodePlan
 from wisecam_bringup.node_process import PARENT_VARIABLE
+from wisecam_bringup.programs import NodePlan
 from wisecam_core import WiseCamError
 from wisecam_ros.share import share_folder
 

@@ -36,6 +36,8 @@ class TrackFile:
             stamp = to_seconds(points.header.stamp)
             _, elapsed, true_gaze = min(tuple(self._exposures), key=lambda exposure: abs(exposure[0] - stamp))
             number = video.frame_number(elapsed)
-            box = video.to_video(scale_box(box, video.lens.width / points.picture_size[0]), true_gaze)
+            box = video.to_video(
+                scale_box(box, video.lens.width / points.picture_size[0]), true_gaze, points.zoom or 1.0
+            )
         sides = ",".join(f"{side:.1f}" for side in box)
         print(f"{number},{points.target},{sides},{points.confidence:.2f},-1,-1,-1", file=self._file, flush=True)

@@ -79,6 +79,7 @@ class SimulatedFilm(Film):
     def __init__(self, camera: VirtualCamera, video_delay: float) -> None:
         super().__init__()
         self.true_pose: Callable[[], Angles] = lambda: (0.0, 0.0)
+        self.true_zoom: Callable[[], float] = lambda: 1.0
         self._camera, self._delay = camera, video_delay
         self._time = self._next_exposure = 0.0
         self._on_the_way: deque[Frame] = deque()
@@ -89,7 +90,9 @@ class SimulatedFilm(Film):
     def _pass_time(self, seconds: float) -> None:
         self._time += seconds
         gaze = self.true_pose()
-        if self._time >= self._next_exposure - 1e-9 and (exposure := self._camera.expose(self._time, gaze)):
+        if self._time >= self._next_exposure - 1e-9 and (
+            exposure := self._camera.expose(self._time, gaze, self.true_zoom())
+        ):
             self._next_exposure += self._camera.frame_period
             self._on_the_way.append(Frame(exposure.picture, self._time + self._delay, self._camera.lens))
         while self._on_the_way and self._on_the_way[0].stamp <= self._time:

@@ -12,6 +12,7 @@ import numpy as np
 
 from wisecam_calibration.film import Film
 from wisecam_calibration.probe import DoesNotWork, Measured, Nudge, first_view, probe, return_to
+from wisecam_calibration.zoom import go_wide, measure_zoom
 from wisecam_core import WiseCamError
 from wisecam_onvif.camera import OnvifCamera
 from wisecam_onvif.soap import Rejected, Unreachable
@@ -31,9 +32,10 @@ class StepperCalibration:
         self._round_trip = 0.0
         film.before_move = self._await_camera
 
-    def run(self, given: StepperSettings) -> tuple[Measured, dict[str, Any]]:
-        """What was measured, and the driver's parameters."""
+    def run(self, given: StepperSettings, zoom_cap: float = 1.0) -> tuple[Measured, dict[str, Any]]:
+        """What was measured, and the driver's parameters. The zoom is left alone unless it is to be used."""
         try:
+            zooms = zoom_cap > 1 and self._goes_wide()
             start, tried = first_view(self._film), []
             kinds = [kind for kind in _AMOUNTS if kind in self._camera.offered_moves()]
             # An absolute move from a false position could go anywhere, so it comes after one that tests the position.
@@ -49,9 +51,20 @@ class StepperCalibration:
                 if isinstance(better := self._probe("absolute"), Measured) and (exact := self._position_units(better)):
                     kind, measured, units = "absolute", better, exact
             return_to(self._film, start, self._nudge(kind), measured)
-            return measured, self._parameters(given, kind, measured, units)
+            zoom = (
+                measure_zoom(self._film, self._camera.zoom_to, zoom_cap, measured.delay) if zooms else {"zooms": [1.0]}
+            )
+            return measured, self._parameters(given, kind, measured, units) | zoom
         except (Unreachable, Rejected) as error:
             raise WiseCamError(f"the camera at {self._camera.host} stopped answering ({error})") from None
+
+    def _goes_wide(self) -> bool:
+        try:
+            go_wide(self._film, self._camera.zoom_to)
+        except Rejected:
+            self._say("The camera has no zoom that goes to a position, so none is used")
+            return False
+        return True
 
     def _probe(self, kind: str) -> Measured | str:
         """Or else why it does not work."""

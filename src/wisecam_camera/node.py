@@ -5,6 +5,7 @@ from __future__ import annotations
 import queue
 import time
 from contextlib import closing, suppress
+from dataclasses import replace
 from typing import Any
 
 from wisecam_camera.live import Throttle
@@ -13,6 +14,7 @@ from wisecam_camera.settings import CameraSettings
 from wisecam_camera.source import EndOfFrames, FrameSource
 from wisecam_camera.virtual import VirtualSource, open_scene, open_video
 from wisecam_core import Frame, WiseCamError
+from wisecam_core.head import PoseHistory
 from wisecam_core.intake import take_in
 from wisecam_core.messages import to_lens, to_picture, to_seconds
 from wisecam_ros import topics
@@ -29,6 +31,7 @@ class CameraNode(Stage[CameraSettings]):
         super().__init__("camera", CameraSettings, arguments)
         self._send_image, self._send_info = self.sender(topics.IMAGE), self.sender(topics.CAMERA_INFO)
         self.source = self._open(self.settings)
+        self._zooms = follow_poses(self, topics.JOINT_STATES) if self.settings.zooms else PoseHistory()
         self.work(self._capture)
 
     def _open(self, settings: CameraSettings) -> FrameSource:
@@ -57,7 +60,8 @@ class CameraNode(Stage[CameraSettings]):
                     self.finished = True
                     return
                 if frame is not None:
-                    image, info = from_frame(prepared(frame, self.settings))
+                    frame = prepared(frame, self.settings)
+                    image, info = from_frame(replace(frame, lens=frame.lens.zoomed(self._zooms.zoom_at(frame.stamp))))
                     self._send_info(info)
                     self._send_image(image)
 

@@ -21,7 +21,7 @@ class CameraSettings(Login):
     width: int = setting(640, "Picture width to ask for, pixels", 64, 4096)
     height: int = setting(480, "Picture height to ask for, pixels", 48, 4096)
     fps: float = setting(10.0, "Frames a second; a video plays at its own rate", 1, 60)
-    hfov_deg: float = setting(62.0, "Horizontal field of view, degrees", 5, 150)
+    hfov_deg: float = setting(62.0, "Horizontal field of view at the wide end, degrees", 5, 150)
     video_delay: float = setting(0.1, "From exposure until the frame arrives, seconds", 0, 3)
     device: str = setting("/dev/video0", "v4l2: the camera's device file")
     upside_down: bool = setting(False, "The picture arrives upside down, and is to be turned upright")
@@ -32,8 +32,10 @@ class CameraSettings(Login):
     video: str = setting("", "video: the recording to turn inside")
     video_hfov_deg: float = setting(70.0, "video: the recording's own horizontal field of view, degrees", 10, 150)
     awaits_recorder: bool = setting(False, "Hold the first frame until the recorder listens, so that a bag is whole")
+    zooms: bool = setting(False, "The view follows the zoom in joint_states; set where the driver has a zoom")
     place: Literal["yard", "room"] = setting("yard", "sim: yard or room")
     people: int = setting(1, "sim: how many people walk about", 0, 12)
+    prop: Literal["none", "bottle", "ball"] = setting("none", "sim: none; or a bottle or ball that is carried about")
     weather: Literal["calm", "rough", "night"] = setting(
         "calm", "sim: calm; rough (rain, wind, exposure steps, compression and a clock); or night"
     )

@@ -11,6 +11,7 @@ from wisecam_camera.settings import CameraSettings
 from wisecam_camera.source import EndOfFrames
 from wisecam_core import Angles, Frame
 from wisecam_core.head import PoseHistory
+from wisecam_sim.props import PROPS
 from wisecam_sim.scene import Scene, VirtualCamera
 from wisecam_sim.sensor import ROUGH, Conditions
 from wisecam_sim.video_view import VideoView
@@ -24,7 +25,8 @@ def open_video(settings: CameraSettings) -> VideoView:
 
 def open_scene(settings: CameraSettings) -> Scene:
     conditions = _WEATHERS[settings.weather]
-    return Scene(settings.lens(), settings.place, settings.people, settings.seed, conditions, 1 / settings.fps)
+    prop = PROPS[settings.prop]() if settings.prop in PROPS else None
+    return Scene(settings.lens(), settings.place, settings.people, settings.seed, conditions, 1 / settings.fps, prop)
 
 
 class VirtualSource:
@@ -50,7 +52,7 @@ class VirtualSource:
         time.sleep(max(elapsed - running, 0.0))
         stamp = self._clock() - (time.monotonic() - self._began - elapsed)
         gaze = self._true_poses.at(stamp) or (0.0, 0.0)
-        if (exposure := self.camera.expose(elapsed, gaze)) is None:
+        if (exposure := self.camera.expose(elapsed, gaze, self._true_poses.zoom_at(stamp))) is None:
             raise EndOfFrames
         self._next += 1
         self.on_exposure(stamp, elapsed, gaze)

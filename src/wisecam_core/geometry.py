@@ -114,6 +114,9 @@ class Lens:
         centre = (self.cx + 0.5) * across - 0.5, (self.cy + 0.5) * down - 0.5
         return Lens(width, height, self.fx * across, self.fy * down, *centre)
 
+    def zoomed(self, zoom: float) -> Lens:
+        return Lens(self.width, self.height, self.fx * zoom, self.fy * zoom, self.cx, self.cy)
+
     def to_angles(self, gaze: Angles, x: float, y: float) -> Angles:
         pan, tilt = from_plane(*gaze, (self.cx - x) / self.fx, (self.cy - y) / self.fy)
         return float(pan), float(tilt)

@@ -17,13 +17,14 @@ _FISHEYE = "equidistant"
 _MODELS = ("plumb_bob", "rational_polynomial", _FISHEYE)
 
 
-def shrink(picture: Picture, longest_side: int) -> Picture:
+def shrink(picture: Picture, longest_side: int, averaged: bool = True) -> Picture:
+    """Unless `averaged`, it is quicker and aliases."""
     height, width = picture.shape[:2]
     if (factor := longest_side / max(width, height)) >= 1:
         return picture
     size = max(round(width * factor), 1), max(round(height * factor), 1)
     # Halving is several times faster than averaging by any other factor, and what is left barely aliases.
-    while picture.shape[1] >= 2 * size[0] and picture.shape[0] >= 2 * size[1]:
+    while averaged and picture.shape[1] >= 2 * size[0] and picture.shape[0] >= 2 * size[1]:
         picture = cv2.resize(picture, (picture.shape[1] // 2, picture.shape[0] // 2), interpolation=cv2.INTER_AREA)
     return picture if picture.shape[1::-1] == size else cv2.resize(picture, size)
 

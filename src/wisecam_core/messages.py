@@ -11,7 +11,7 @@ from rosbags.image import ImageError, image_to_cvimage
 from wisecam_core import Angles, Command, Controls, Lens, Observation, Rig, WiseCamError
 from wisecam_core.arrays import Picture
 
-JOINTS = ["pan", "tilt"]
+JOINTS, ZOOM_JOINT = ["pan", "tilt"], "zoom"
 
 
 def to_seconds(time: Any) -> float:
@@ -49,11 +49,18 @@ def to_pose(message: Any) -> Angles | None:
     return pose if np.isfinite(pose).all() else None
 
 
+def to_zoom(message: Any) -> float:
+    """Of joint_states."""
+    zoom = dict(zip(message.name, message.position, strict=False)).get(ZOOM_JOINT, 1.0)
+    return float(zoom) if 1 <= zoom < np.inf else 1.0
+
+
 def to_observation(message: Any) -> Observation:
     target = (*pair(message.centroid), *pair(message.boundary)) if message.seen else None
-    return Observation(
-        to_seconds(message.header.stamp), pair(message.gaze), target, pair(message.view), age=message.age
-    )
+    stamp, zoom = to_seconds(message.header.stamp), getattr(message, "zoom", 0.0) or 1.0  # bags of 0.1 have neither
+    size = float(max(getattr(message, "size", [0]))) / max(int(message.picture_size[1]), 1) or None
+    confidence = message.confidence if message.seen else 1.0
+    return Observation(stamp, pair(message.gaze), target, pair(message.view), None, message.age, zoom, size, confidence)
 
 
 def to_rig(head: Any, view: Angles) -> Rig:
@@ -63,7 +70,14 @@ def to_rig(head: Any, view: Angles) -> Rig:
 
 
 def to_command(message: Any) -> Command:
-    return Command(pair(message.angles) if message.mode == message.ANGLES else None, stop=message.mode == message.STOP)
+    mode = message.mode
+    return Command(
+        angles=pair(message.angles) if mode == message.ANGLES else None,
+        stop=mode == message.STOP,
+        speeds=pair(message.speeds) if mode == getattr(message, "SPEEDS", None) else None,
+        zoom=getattr(message, "zoom", 0.0) or None,
+        zoom_speed=getattr(message, "zoom_speed", 0.0) or None,
+    )
 
 
 def to_controls(command: Any) -> Controls:

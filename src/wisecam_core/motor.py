@@ -47,3 +47,17 @@ def advance(angle: Array, velocity: Array, goal: Array, speed: Any, acceleration
         starts=started.astype(float),
         remaining=total - turning,
     )
+
+
+def cruise(angle: Array, velocity: Array, wanted: Array, acceleration: float, seconds: float) -> Motion:
+    """Bring axes to the `wanted` speeds, and keep those. Exact for a step of any length."""
+    ramp = np.abs(wanted - velocity) / acceleration
+    ramping = np.minimum(ramp, seconds)
+    reached = np.where(ramp <= seconds, wanted, velocity + np.sign(wanted - velocity) * acceleration * ramping)
+    return Motion(
+        angle=angle + (velocity + reached) / 2 * ramping + reached * (seconds - ramping),
+        velocity=reached,
+        turning=np.where(wanted != 0, seconds, ramping),
+        starts=((reached != 0) & (velocity * reached <= 0)).astype(float),
+        remaining=np.where(wanted != 0, np.inf, ramp - ramping),
+    )

@@ -25,14 +25,23 @@ class Observation:
     view: Angles | None = None  # this frame's field of view, if not the rig's
     goal: Angles | None = None  # the goal in force, if something besides the controller may set one
     age: float | None = None  # s since the exposure, if not the rig's video_delay
+    zoom: float = 1.0  # the magnification at exposure; `view` must include it
+    size: float | None = None  # the target's longer side as a share of the picture's height, if it may be rolled
+    confidence: float = 1.0
 
 
 @dataclass(frozen=True)
 class Command:
-    """Turn to `angles`, stop, or hold: with nothing set, the goal in force stays."""
+    """Turn to `angles`, turn at `speeds`, or stop; with none of them, hold: the goal in force stays.
+
+    Besides, the lens may be told a magnification or a speed. Speeds expire unless they are sent again.
+    """
 
     angles: Angles | None = None
     stop: bool = False
+    speeds: Angles | None = None  # rad/s
+    zoom: float | None = None  # from 1, the widest view
+    zoom_speed: float | None = None  # of the magnification's logarithm, a second
 
 
 HOLD = Command()

@@ -20,6 +20,7 @@ _FLOW = {"winSize": (11, 11), "maxLevel": 3, "criteria": (cv2.TERM_CRITERIA_COUN
 class Aligner:
     def __init__(self) -> None:
         self._previous: Picture | None = None
+        self._lens: Lens | None = None
         self._corners, self._corners_age = np.empty((0, 2), np.float32), _FRESH_CORNERS_EVERY
 
     def turn(self, grey: Picture, lens: Lens, hint: Array | None = None, ignore: Box | None = None) -> Array | None:
@@ -27,6 +28,16 @@ class Aligner:
 
         `hint` is what the motors say; it only tells where to look. `ignore` is a person in the previous picture.
         """
+        before, self._lens = self._lens or lens, lens
+        if before == lens or self._previous is None or self._previous.shape != grey.shape:
+            return self._rotation(grey, lens, hint, ignore)
+        # The zoom is taken from the lenses, so that only a rotation is left to measure.
+        zoom, self._corners_age = lens.matrix @ before.to_rays, _FRESH_CORNERS_EVERY
+        self._previous = cv2.warpAffine(self._previous, zoom[:2], grey.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+        turn = self._rotation(grey, lens, None if hint is None else hint @ np.linalg.inv(zoom), ignore)
+        return None if turn is None else turn @ zoom
+
+    def _rotation(self, grey: Picture, lens: Lens, hint: Array | None, ignore: Box | None) -> Array | None:
         level = cv2.convertScaleAbs(grey, alpha=110 / max(cv2.mean(grey)[0], 20))  # flow needs equal exposures
         previous, self._previous = self._previous, level
         if previous is None or previous.shape != level.shape:

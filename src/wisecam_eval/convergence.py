@@ -112,7 +112,7 @@ def convergence(study: Study) -> Section:
         "it, from the mean of all earlier walkers' models. Return is the paper's reward a decision, while exploring.",
         Table("Convergence", headings, rows),
         figure,
-        f"The paper's test says little: {IN_A_ROW} decisions are one second, and a camera that never moves passes it "
-        "at once. The paper finds PPO faster than policy gradient, and aggregation faster still.",
+        f"The paper's test says little: {IN_A_ROW} decisions are one second, and a camera that never moves nearly "
+        "always passes it at once. The paper finds PPO faster than policy gradient, and aggregation faster still.",
     ]
     return Section("Convergence from an untrained start", parts, data)

@@ -40,6 +40,7 @@ EXPERIMENTS = {
     "recognition": Experiment("wisecam_eval.recognition:recognition", "--video", needs_files=True),
     "convergence": Experiment("wisecam_eval.convergence:convergence", trains=True),
     "adapt": Experiment("wisecam_eval.adapt:adapt", "--walks", trains=True),
+    "speed_servo": Experiment("wisecam_eval.servo_experiments:speed_servo"),
     "vision": Experiment("wisecam_eval.vision_experiments:vision"),
 }
 

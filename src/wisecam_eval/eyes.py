@@ -18,7 +18,7 @@ from wisecam_detector.detector import Detector, DetectorSettings
 from wisecam_detector.differencing import SIDE, Difference
 from wisecam_detector.regional_flow import STRIDE, lucas_kanade
 from wisecam_tracker import Sighting
-from wisecam_tracker.follower import Follower, critical_points
+from wisecam_tracker.follower import Follower, Report, Selection, critical_points
 from wisecam_tracker.settings import TrackerSettings
 
 
@@ -35,14 +35,17 @@ class Eyes(Protocol):
 class WiseCamEyes:
     """The detector and tracker nodes' work, in the order in which their messages arrive."""
 
-    def __init__(self) -> None:
-        self._detector, self._follower, self._wanted = Detector(DetectorSettings()), Follower(TrackerSettings()), True
+    def __init__(self, tracker: TrackerSettings | None = None) -> None:
+        self._detector, self.follower = Detector(DetectorSettings()), Follower(tracker or TrackerSettings())
+
+    def step(self, frame: Frame, gaze: Angles, selection: Selection | None = None, zoom: float = 1.0) -> Report:
+        report = self.follower.step(frame, gaze, selection, zoom)
+        if self._detector.looks_at(frame.stamp, report.wants_detections):
+            self.follower.offer(self._detector.detect(frame))
+        return report
 
     def see(self, frame: Frame, gaze: Angles) -> Seen:
-        report = self._follower.step(frame, gaze)
-        if self._detector.looks_at(frame.stamp, self._wanted):
-            self._follower.offer(self._detector.detect(frame))
-        self._wanted = report.wants_detections
+        report = self.step(frame, gaze)
         return Seen(report.observation, report.target, report.sighting.box if report.sighting else None)
 
 

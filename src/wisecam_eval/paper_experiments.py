@@ -35,7 +35,7 @@ def tuned(study: Study, site: Site, rig: Rig, name: str) -> Settings:
 
 
 def _compare(study: Study, site: Site, rig: Rig) -> tuple[dict[str, Scores], dict[str, Settings]]:
-    settings = {name: tuned(study, site, rig, name) for name in (*CONTROLLERS, STILL)}
+    settings = {name: tuned(study, site, rig, name) for name in (*CONTROLLERS, STILL) if name != "speed_servo"}
     takes = site(rig, study.walkers, study.seconds, study.seed)
     scores = study.each(score, [(takes, name, chosen, study.seed) for name, chosen in settings.items()])
     return dict(zip(settings, scores, strict=True)), settings

@@ -8,7 +8,7 @@ from typing import Any
 
 from wisecam_bags.recording import Recording, assumed_head
 from wisecam_core import Command, Controls, Frame
-from wisecam_core.messages import pair, to_command, to_controls, to_rig, to_seconds
+from wisecam_core.messages import pair, to_command, to_controls, to_observation, to_rig, to_seconds
 from wisecam_detector.detection import Detections
 from wisecam_detector.detector import Detector, DetectorSettings
 from wisecam_policy.model_file import digest, receive_actor
@@ -78,14 +78,20 @@ class Replay:
             if detections := self._detected.pop(stamp, None):
                 self._follower.offer(detections)
         if points is None:
-            return self._follower.step(frame, self._recording.poses.at(frame.stamp) or (0.0, 0.0))
+            return self._follower.step(
+                frame,
+                self._recording.poses.at(frame.stamp) or (0.0, 0.0),
+                None,
+                self._recording.poses.zoom_at(frame.stamp),
+            )
         selected_at = to_seconds(points.selected_at)
         selection = Selection(selected_at, tuple(points.selected_box.tolist())) if selected_at else None
-        return self._follower.step(frame, pair(points.reported_gaze), selection)
+        return self._follower.step(frame, pair(points.reported_gaze), selection, to_observation(points).zoom)
 
     def _decide(self, frame: Frame, report: Report, points: Any, decision: Any) -> Step:
         rig, home = to_rig(self._head, frame.lens.view), pair(self._head.home)
-        supervisor = self._supervisor = self._policy.supervisor(rig, home, self._supervisor)
+        zoom_max = getattr(self._head, "zoom_max", 1.0)
+        supervisor = self._supervisor = self._policy.supervisor(rig, home, zoom_max, self._supervisor)
         controls = to_controls(decision) if decision else self._standing
         self._standing = Controls(controls.economy, controls.paused)
         controls = controls if self._economy is None else replace(controls, economy=self._economy)
@@ -97,5 +103,7 @@ class Replay:
         command = supervisor.obey(observation, report.target, report.home_misses, controls)
         recorded = to_command(decision) if decision else None
         if recorded:
-            self._goal = recorded.angles or (None if controls.goal_dropped or recorded.stop else self._goal)
+            self._goal = recorded.angles or (
+                None if controls.goal_dropped or recorded.stop or recorded.speeds else self._goal
+            )
         return Step(frame, report, supervisor.state, command, recorded)

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 
 from wisecam_calibration.film import SimulatedFilm
-from wisecam_core import Angles, Frame, Lens, Rig
+from wisecam_core import Angles, Frame, Lens
 from wisecam_core.head import PoseHistory
-from wisecam_detector.detector import Detector, DetectorSettings
+from wisecam_eval.eyes import WiseCamEyes
 from wisecam_policy import make_controller
 from wisecam_policy.supervisor import Supervisor
 from wisecam_ptz_driver.stepper.pilot import Pilot, Ptz
 from wisecam_ptz_driver.stepper.settings import StepperSettings
-from wisecam_tracker.follower import Follower, Report
+from wisecam_tracker.follower import Report
 from wisecam_tracker.settings import TrackerSettings
 
 
@@ -30,50 +29,42 @@ class StepperLoop:
         """`lens` and `video_delay` are what the settings believe, not the film's truth."""
         self._film, self._lens, self._video_delay = film, lens, video_delay
         self.pilot, self._poses = Pilot(driver, camera, film.now), PoseHistory()
-        self._follower, self._dead_reckoned = Follower(tracker), driver.dead_reckoned
-        self._follower.describe_head(driver.dead_reckoned, driver.home)
-        self._detector, self._wanted, self._dropped = Detector(DetectorSettings()), True, 0
-        motors = (
-            math.radians(driver.speed_deg),
-            math.radians(driver.acceleration_deg),
-            driver.command_delay,
-            video_delay,
-        )
-        rig = Rig(*lens.view, driver.pan_range, driver.tilt_range, *motors, driver.move_power, driver.start_energy)
+        self._eyes, self._dead_reckoned, self._dropped = WiseCamEyes(tracker), driver.dead_reckoned, 0
+        self._eyes.follower.describe_head(driver.dead_reckoned, driver.home)
+        rig = driver.rig(lens.view, video_delay)
         self._supervisor = Supervisor(make_controller("wisecam", rig), driver.home, home_after=8.0)
         film.frames.clear()
         film.on_tick = self._tend
 
     def follow(self, seconds: float) -> list[Report]:
         """Let the policy steer."""
-        return self._run(seconds, self._steer)
+        return self._run(seconds, self._eyes.step, self._steer)
 
     def turn(self, goal: Angles, seconds: float) -> None:
         """Steer by hand, with only the pose being kept."""
         self.pilot.turn_to(goal)
-        self._run(seconds, lambda frame, report: None)
+        self._run(seconds, self._eyes.follower.step, lambda report: None)
 
     def _tend(self) -> None:
         self.pilot.step()
         self._poses.add(self._film.now(), self.pilot.pose())
 
-    def _run(self, seconds: float, on_report: Callable[[Frame, Report], None]) -> list[Report]:
+    def _run(
+        self, seconds: float, see: Callable[[Frame, Angles], Report], on_report: Callable[[Report], None]
+    ) -> list[Report]:
         film, reports, until = self._film, [], self._film.now() + seconds
         while film.now() < until:
             film.wait(0.01)
             while film.frames:
                 arrived = film.frames.popleft()
                 frame = Frame(arrived.picture, arrived.stamp - self._video_delay, self._lens)
-                reports.append(report := self._follower.step(frame, self._poses.at(frame.stamp) or self.pilot.pose()))
+                reports.append(report := see(frame, self._poses.at(frame.stamp) or self.pilot.pose()))
                 if self._dead_reckoned:
                     self.pilot.correct(report.gaze_offset, frame.stamp)
-                on_report(frame, report)
+                on_report(report)
         return reports
 
-    def _steer(self, frame: Frame, report: Report) -> None:
-        if self._detector.looks_at(frame.stamp, self._wanted):
-            self._follower.offer(self._detector.detect(frame))
-        self._wanted = report.wants_detections
+    def _steer(self, report: Report) -> None:
         if self.pilot.dropped_goals != self._dropped:
             self._dropped = self.pilot.dropped_goals
             self._supervisor.goal_dropped()

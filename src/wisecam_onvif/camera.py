@@ -106,6 +106,17 @@ class OnvifCamera:
                 self._takes_timeout = False
                 self.move(kind, x, y)
 
+    def zoom_to(self, zoom: float, position: tuple[float, float] | None = None) -> None:
+        """From 0, the wide end, to 1. An absolute move that is under way is repeated, so as not to be replaced."""
+        vector: dict[str, Any] = {"Zoom": {"x": round(zoom, 6)}}
+        if position:
+            vector["PanTilt"] = {
+                "x": round(position[0], 6),
+                "y": round(position[1], 6),
+                "space": _SPACES + _SPACE_OF["absolute"],
+            }
+        self._ptz("AbsoluteMove", Position=vector)
+
     def stop(self) -> None:
         """Both ways, since some cameras ignore one."""
         try:

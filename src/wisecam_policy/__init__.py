@@ -11,6 +11,7 @@ from wisecam_policy.baselines import Feedback, Grid
 from wisecam_policy.controller import Controller
 from wisecam_policy.lazy import Lazy
 from wisecam_policy.learned import Paper, WiseCam
+from wisecam_policy.speed_servo import SpeedServo
 
 __all__ = ["CONTROLLERS", "Controller", "make_controller"]
 
@@ -23,13 +24,18 @@ CONTROLLERS: dict[str, Callable[..., Controller]] = {
     "pid": partial(Feedback, kp=0.8, ki=0.2, kd=0.05),
     "boundary_pid": partial(Feedback, ratio=0.3, kp=0.9, ki=0.1, kd=0.1),
     "lazy": Lazy,
+    "speed_servo": SpeedServo,
 }
 
 
-def make_controller(name: str, rig: Rig, **settings: Any) -> Controller:
+def make_controller(name: str, rig: Rig, zoom_cap: float = 1.0, size: float = 0.5, **settings: Any) -> Controller:
     """A new controller for one camera. docs/python.md lists each one's settings."""
     if name not in CONTROLLERS:
         raise WiseCamError(f"there is no controller {name!r}; choose from {', '.join(CONTROLLERS)}")
     if not 0 <= settings.get("economy", 0) <= 1:
         raise WiseCamError(f"economy must be between 0 and 1, not {settings['economy']}")
-    return CONTROLLERS[name](rig, **settings)
+    if not (zoom_cap >= 1 and 0 < size <= 1):
+        raise WiseCamError(f"zoom_cap must be 1 or more, and size between 0 and 1, not {zoom_cap} and {size}")
+    controller = CONTROLLERS[name](rig, **settings)
+    controller.zoom.cap, controller.zoom.size = zoom_cap, size
+    return controller

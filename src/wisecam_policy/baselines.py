@@ -6,13 +6,16 @@ import math
 
 from wisecam_core import Angles, Rig
 from wisecam_core.geometry import to_plane
-from wisecam_policy.controller import Controller, Glimpse
+from wisecam_policy.controller import Controller
+from wisecam_policy.glimpse import Glimpse
 
 _LONGEST_GAP = 0.5  # s between sightings over which a PID still integrates and differentiates
 
 
 class Grid(Controller):
     """Steps from grid line to grid line, pan before tilt, until past the person; then back if that was nearer."""
+
+    narrowest_view = math.radians(30)
 
     def __init__(self, rig: Rig, cell: float = math.radians(15)) -> None:
         super().__init__(rig)

@@ -4,35 +4,26 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from dataclasses import replace
 
 from wisecam_core import HOLD, Angles, Command, Observation, Rig, WiseCamError
 from wisecam_core.geometry import nearest_turn
+from wisecam_policy.auto_zoom import AutoZoom
+from wisecam_policy.glimpse import Glimpse
 from wisecam_policy.model_file import LearnedActor
 from wisecam_policy.travel import other_way_round
 
 MEMORY = 2.5  # s without a sighting after which a person's past says nothing of their future
 
 
-class Glimpse(NamedTuple):
-    """An observation made complete, with every pan counted in one unbroken run of turns."""
-
-    time: float
-    gaze: Angles
-    centroid: Angles | None
-    boundary: Angles
-    view: Angles
-    goal: Angles
-    delay: float  # from this exposure until a motor can answer it
-
-
 class Controller(ABC):
     """Decides once a frame. A subclass gives `_steer`, and `_forget` if it keeps anything."""
 
     economy = 0.5  # from 0 to 1, for those controllers that can trade framing for moves
+    narrowest_view = 0.0  # that it can steer in, and so may zoom to
 
     def __init__(self, rig: Rig) -> None:
-        self.rig = rig
+        self.rig, self.zoom = rig, AutoZoom(cap=1.0, size=0.5)
         self._goal: Angles | None = None
         self._pan: float | None = None
         self._time = self._seen_at = self._swing_ends = -math.inf
@@ -40,22 +31,36 @@ class Controller(ABC):
 
     def step(self, observation: Observation) -> Angles | None:
         """None to hold, or the absolute pan and tilt to turn to."""
-        return self.command(observation).angles
+        return self._turn(self._take(observation), observation, may_use_speeds=False).angles
 
     def command(self, observation: Observation) -> Command:
+        """In place of `step`, for a head that also takes speeds and has a zoom."""
+        command = self._turn(glimpse := self._take(observation), observation, may_use_speeds=True)
+        zoom_speed = self.zoom.speed(glimpse, observation, self.narrowest_view)
+        return replace(command, zoom_speed=zoom_speed) if zoom_speed else command
+
+    def _take(self, observation: Observation) -> Glimpse:
         if observation.time < self._time:
             self.reset()
         glimpse = self._complete(observation)
         self._time, self._goal = glimpse.time, glimpse.goal
+        return glimpse
+
+    def _turn(self, glimpse: Glimpse, observation: Observation, may_use_speeds: bool) -> Command:
         if glimpse.time < self._swing_ends:
             return HOLD
         if glimpse.time - self._seen_at > MEMORY:
             if glimpse.centroid is None:
                 return HOLD
             self._forget()
+            self.zoom.forget()
         if glimpse.centroid is not None:
             self._seen_at = glimpse.time
-        wanted = self._swing(glimpse) or self._steer(glimpse)
+        wanted = self._swing(glimpse)
+        if not wanted and may_use_speeds and (speeds := self._speeds(glimpse)):
+            self._goal = None
+            return Command(speeds=speeds)
+        wanted = wanted or self._steer(glimpse)
         if wanted is None or (goal := self.rig.clamp(wanted)) == glimpse.goal:
             return HOLD
         self._goal = goal
@@ -74,6 +79,10 @@ class Controller(ABC):
     @abstractmethod
     def _steer(self, glimpse: Glimpse) -> Angles | None:
         """The new goal, if any. The first glimpse after `_forget` always shows the person."""
+
+    def _speeds(self, glimpse: Glimpse) -> Angles | None:
+        """In place of `_steer`, for a controller that would rather give speeds."""
+        return None
 
     def _forget(self) -> None:  # noqa: B027
         pass

@@ -6,7 +6,8 @@ import math
 
 from wisecam_core import Angles, Rig
 from wisecam_core.geometry import to_plane
-from wisecam_policy.controller import Controller, Glimpse
+from wisecam_policy.controller import Controller
+from wisecam_policy.glimpse import Glimpse
 from wisecam_policy.pace import Pace
 
 _LEAST_ROOM = 0.25  # of the half-view, so that a person who fills the picture does not cause endless moves

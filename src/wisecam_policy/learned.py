@@ -10,7 +10,8 @@ import numpy as np
 
 from wisecam_core import Angles, Rig
 from wisecam_policy import layout
-from wisecam_policy.controller import Controller, Glimpse
+from wisecam_policy.controller import Controller
+from wisecam_policy.glimpse import Glimpse
 from wisecam_policy.model_file import LearnedActor, open_actor
 
 # Training draws each move by its chance. Waiting until that is high saves moves, and frames as well as a half does.
@@ -20,6 +21,8 @@ LONGEST_DELAY, FRAME_PERIODS = 1.4, (0.06, 0.2)  # s; the actor has met no other
 
 class WiseCam(Controller):
     """`economy` runs from 0, for the best framing, to 1, for the fewest moves. It may change at any time."""
+
+    narrowest_view = math.radians(20)
 
     def __init__(self, rig: Rig, economy: float = 0.5, model: str | Path | None = None) -> None:
         self._sightings = layout.Sightings(cameras=1, kept=96)
@@ -75,6 +78,8 @@ class WiseCam(Controller):
 
 class Paper(Controller):
     """The actor as published: it sees the last ten frames, and turns by whole units from the gaze."""
+
+    narrowest_view = math.radians(40)
 
     def __init__(self, rig: Rig, model: str | Path | None = None) -> None:
         super().__init__(rig)

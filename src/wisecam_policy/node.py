@@ -74,6 +74,8 @@ class PolicyNode(Stage[PolicySettings]):
         return bool(response.success)
 
     def _on_head(self, head: HeadState) -> None:
+        if self._head is None and head.paused:  # an earlier policy node was paused, and died
+            self.set_parameters([Parameter("paused", value=True)])
         if self._head and head.halted != self._head.halted:
             self._asked = replace(self._asked, goal_dropped=True)
         self._head = head
@@ -81,7 +83,9 @@ class PolicyNode(Stage[PolicySettings]):
     def _on_points(self, points: CriticalPoints) -> None:
         if (head := self._head) is None:
             return
-        self._supervisor = self.settings.supervisor(to_rig(head, pair(points.view)), pair(head.home), self._supervisor)
+        self._supervisor = self.settings.supervisor(
+            to_rig(head, pair(points.view)), pair(head.home), head.zoom_max, self._supervisor
+        )
         if time.monotonic() - self._decided_at > 2 * _ORDERS_KEEP:  # whoever asked has long since given up
             self._asked = Controls(goal_dropped=self._asked.goal_dropped)
         self._decided_at = time.monotonic()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, Self
 
 from pydantic import field_validator, model_validator
@@ -19,6 +20,9 @@ class PolicySettings(Settings):
     economy: float = setting(0.5, "wisecam and lazy: from 0, the best framing, to 1, the fewest moves", 0, 1, live=True)
     paused: bool = setting(False, "No automatic move of any kind", live=True)
     model: str = setting("", "wisecam and paper: an actor from `wisecam train`, in place of the shipped one")
+    gain: float = setting(6.0, "speed_servo: speed for each unit of error, 1/s; a long delay lowers it", 0.1, 20)
+    zoom_cap: float = setting(1.0, "The greatest magnification that auto-zoom may use; 1 switches it off", 1, 100)
+    size: float = setting(0.5, "Auto-zoom: the target's longer side, as a share of the picture's height", 0.05, 0.9)
     home_after: float = setting(8.0, "Time without a sighting after which the head goes home, seconds", 1, 3600)
 
     @field_validator("controller")
@@ -36,9 +40,15 @@ class PolicySettings(Settings):
             open_actor(self.controller, self.model)
         return self
 
-    def supervisor(self, rig: Rig, home: Angles, current: Supervisor | None = None) -> Supervisor:
-        """The current one, unless the camera or the driver came back as another."""
-        if current and (current.controller.rig, current.home) == (rig, home):
-            return current
+    def supervisor(
+        self, rig: Rig, home: Angles, zoom_max: float = 1.0, current: Supervisor | None = None
+    ) -> Supervisor:
+        """The current one, unless the driver came back as another. Every observation brings its own view."""
+        cap = min(self.zoom_cap, max(zoom_max, 1.0))
+        if current and (current.home, current.controller.zoom.cap) == (home, cap):
+            known = current.controller.rig
+            if known == replace(rig, hfov=known.hfov, vfov=known.vfov):
+                return current
         settings: dict[str, Any] = {"model": self.model} if self.model else {}
-        return Supervisor(make_controller(self.controller, rig, **settings), home, self.home_after)
+        settings |= {"gain": self.gain} if self.controller == "speed_servo" else {}
+        return Supervisor(make_controller(self.controller, rig, cap, self.size, **settings), home, self.home_after)

@@ -16,6 +16,7 @@ PATIENCE = 1.0  # s without a sighting that are still the controller's business
 _LOOK = 1.5  # s of steady picture at each stop of a search, for the detector
 _LONGEST_LEG = 60.0  # s; a longer wait means that the clock was set back
 _NEAR_EDGE = 0.55  # of the half-view: whoever vanished nearer the middle is hidden, and turning will not help
+_WIDE, _BACKS_OUT_WITHIN = 1.01, 4.0  # magnification, and s after which a stuck lens is not waited for
 _CLOSE_ENOUGH = math.radians(1.0)
 _log = logging.getLogger(__name__)
 
@@ -38,6 +39,7 @@ class Supervisor:
         self._tour: list[Angles] = []  # where to look for home
         self._home_misses, self._tour_waits_until = 0, -math.inf
         self._settled_at = self._steered_at = -math.inf
+        self._backing_out_since: float | None = None
         self._dismissed = 0  # the target who is not to be followed, since the head was called home
 
     @property
@@ -55,7 +57,7 @@ class Supervisor:
             self.state, self._pace, self._tour = State.PAUSED if controls.paused else State.WAITING, None, []
         if controls.go_home:
             self._dismissed = target
-            return self._send(self.home, observation)
+            return replace(self._send(self.home, observation), zoom=1.0 if self.controller.zoom.cap > 1 else None)
         if any(controls.nudge):
             pan, tilt = self._goal or observation.gaze
             goal = self.controller.rig.clamp((pan + controls.nudge[0], tilt + controls.nudge[1]))
@@ -85,9 +87,14 @@ class Supervisor:
             self._sighted(observation.time, observation.target[:2], target)
         unseen_for = observation.time - self._pace.time if self._pace else math.inf
         if unseen_for <= PATIENCE or (observation.time < self._settled_at and self.state is State.TRACKING):
-            return self._send(self.controller.step(observation), observation)
+            command = self.controller.command(observation)
+            self._send(command.angles, observation)
+            self._goal, self._backing_out_since = None if command.speeds else self._goal, None
+            return command
         if self.state is State.TRACKING:
             self.state, self._stops = State.SEARCHING, self._search_stops(observation)
+        if self._backs_out(observation):
+            return Command(zoom=1.0)
         if self.state is State.SEARCHING:
             if self._stops and observation.time >= self._settled_at:
                 command = self._send(self._stops.pop(0), observation)
@@ -105,6 +112,15 @@ class Supervisor:
             return command
         far_from_home = math.dist(self._goal or observation.gaze, self.home) > _CLOSE_ENOUGH
         return self._send(self.home if far_from_home else None, observation)
+
+    def _backs_out(self, observation: Observation) -> bool:
+        """Before any search: whoever was lost is most likely just outside the narrow view."""
+        if self.controller.zoom.cap <= 1 or observation.zoom < _WIDE:
+            self._backing_out_since = None
+            return False
+        if self._backing_out_since is None:
+            self._backing_out_since = observation.time
+        return abs(observation.time - self._backing_out_since) < _BACKS_OUT_WITHIN
 
     def _sighted(self, time: float, centroid: Angles, target: int) -> None:
         if self._pace is None or target != self._target or self.state is not State.TRACKING:

@@ -8,6 +8,7 @@ import math
 from wisecam_core import Angles, Command
 from wisecam_ptz_driver.gimbal import Gimbal
 from wisecam_ptz_driver.settings import DriverSettings
+from wisecam_ptz_driver.speeds import TurnSpeeds, ZoomSpeed
 
 _log = logging.getLogger(__name__)
 
@@ -21,8 +22,10 @@ class Driver:
         self._halts = self._dropped = 0
         self._heard_at = math.inf
         self._refusing = False
+        self._speeds, self._zoom_speed = TurnSpeeds(settings), ZoomSpeed(settings)
         gimbal.stop(now)
-        self.meter.place(gimbal.poll(now))
+        self._pose = gimbal.poll(now)
+        self.meter.place(self._pose)
 
     @property
     def halts(self) -> int:
@@ -31,18 +34,18 @@ class Driver:
 
     def obey(self, command: Command, age: float, now: float) -> None:
         """`age` is that of the frame that the command answers."""
+        numbers = *(command.angles or ()), *(command.speeds or ()), command.zoom or 0, command.zoom_speed or 0
         if command.stop:  # at any age
             self.stop(now)
         elif not abs(age) <= self._settings.stale_after:
             self._refuse(f"its frame is {age:.1f} s old (driver.stale_after)")
-        elif command.angles is not None and not all(map(math.isfinite, command.angles)):
-            self._refuse(f"its angles are {command.angles}")
+        elif not all(map(math.isfinite, numbers)):
+            self._refuse(f"it is not finite: {command}")
         else:
             self._heard_at, self._refusing = now, False
-            if command.angles is not None:
-                goal = self._settings.clamp(command.angles)
-                self.gimbal.turn_to(goal, now)
-                self.meter.turn_to(goal, now)
+            self._turn(command, now)
+            if self._settings.zoom_max > 1:
+                self._zoom(command, now)
 
     def poll(self, now: float) -> Angles:
         if now - self._heard_at > self._settings.watchdog:
@@ -53,11 +56,20 @@ class Driver:
         if self.gimbal.dropped_goals != self._dropped:
             self._dropped = self.gimbal.dropped_goals
             self.meter.place(pose)
+            self._speeds.cancel()
+        if speeds := self._speeds.change(pose, now):
+            self.gimbal.turn_at(speeds, now)
+            self.meter.turn_at(speeds, now)
+        if zoom := self._zoom_speed.change(now):
+            self.gimbal.zoom_to(zoom, now)
+        self._pose = pose
         return pose
 
     def stop(self, now: float) -> None:
         self._heard_at = math.inf
         self._halts += 1
+        self._speeds.cancel()
+        self._zoom_speed.cancel()
         self.gimbal.stop(now)
         self.meter.stop(now)
 
@@ -66,6 +78,22 @@ class Driver:
             self.stop(now)
         finally:
             self.gimbal.close()
+
+    def _turn(self, command: Command, now: float) -> None:
+        if command.angles is not None:
+            if self._speeds.in_force:  # the meter has only summed them, and has drifted from the head
+                pan, tilt = self.meter.pose(now)
+                self.meter.shift((self._pose[0] - pan, self._pose[1] - tilt))
+            self._speeds.cancel()
+            self.gimbal.turn_to(goal := self._settings.clamp(command.angles), now)
+            self.meter.turn_to(goal, now)
+        elif command.speeds is not None:
+            self._speeds.set(command.speeds, now)
+
+    def _zoom(self, command: Command, now: float) -> None:
+        self._zoom_speed.set(0.0 if command.zoom else command.zoom_speed or 0.0, self.gimbal.zoom(now), now)
+        if command.zoom:
+            self.gimbal.zoom_to(min(max(command.zoom, 1.0), self._settings.zoom_max), now)
 
     def _refuse(self, reason: str) -> None:
         if not self._refusing:

@@ -27,7 +27,18 @@ class Gimbal(ABC):
         """Replace the goal. It is finite and within the travel limits."""
 
     @abstractmethod
-    def stop(self, now: float) -> None: ...
+    def turn_at(self, speeds: Angles, now: float) -> None:
+        """Until told otherwise. The caller keeps the head within its travel."""
+
+    @abstractmethod
+    def stop(self, now: float) -> None:
+        """The zoom too."""
+
+    def zoom_to(self, zoom: float, now: float) -> None:  # noqa: B027
+        """Only a head whose settings have `zooms` is asked."""
+
+    def zoom(self, now: float) -> float:
+        return 1.0
 
     @abstractmethod
     def poll(self, now: float) -> Angles:
@@ -36,6 +47,9 @@ class Gimbal(ABC):
     def true_pose(self, now: float) -> Angles | None:
         """Where a simulated or emulated head really points; None for a real one."""
         return None
+
+    def true_zoom(self, now: float) -> float:
+        return 1.0
 
     def close(self) -> None:  # noqa: B027
         """Let go of the device. The head has been stopped."""

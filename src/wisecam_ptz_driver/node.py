@@ -10,7 +10,6 @@ from typing import TypeVar
 
 from wisecam.msg import CriticalPoints, HeadState, RotationCommand
 
-from wisecam_core import Angles
 from wisecam_core.messages import pair, to_command, to_seconds
 from wisecam_ptz_driver.driver import Driver
 from wisecam_ptz_driver.gimbal import Gimbal
@@ -18,6 +17,8 @@ from wisecam_ptz_driver.servo import ServoSettings, open_servos
 from wisecam_ptz_driver.settings import DriverSettings
 from wisecam_ptz_driver.simulated import SimulatedGimbal
 from wisecam_ptz_driver.stepper.settings import StepperSettings
+from wisecam_ptz_driver.wire.opening import open_wire
+from wisecam_ptz_driver.wire.settings import PelcoSettings, ViscaSettings
 from wisecam_ros import topics
 from wisecam_ros.conversions import from_pose, header, to_time
 from wisecam_ros.stage import Stage
@@ -34,7 +35,7 @@ class DriverNode(Stage[S]):
         super().__init__("driver", settings, arguments)
         self.driver = Driver(open_gimbal(self.settings), self.settings, time.monotonic())
         self._commands: queue.SimpleQueue[RotationCommand] = queue.SimpleQueue()
-        self._halts, self._halted = 0, self.now()
+        self._halts, self._halted, self._paused = 0, self.now(), False
         self._send_pose, self._send_state = self.sender(topics.JOINT_STATES), self.sender(topics.HEAD_STATE)
         simulated = self.driver.gimbal.true_pose(time.monotonic()) is not None
         self._send_truth = self.sender(topics.TRUE_POSE) if simulated else None
@@ -68,14 +69,16 @@ class DriverNode(Stage[S]):
             message = self._commands.get(timeout=seconds)
         except queue.Empty:
             return
+        self._paused = message.paused
         self.driver.obey(to_command(message), self.now() - to_seconds(message.header.stamp), time.monotonic())
 
-    def _publish_pose(self, now: float) -> Angles:
+    def _publish_pose(self, now: float) -> tuple[float, float, float | None]:
         stamp, pose = self.now(), self.driver.poll(now)
-        self._send_pose(from_pose(stamp, pose))
-        if self._send_truth and (truth := self.driver.gimbal.true_pose(now)):
-            self._send_truth(from_pose(stamp, truth))
-        return pose
+        gimbal, zooms = self.driver.gimbal, self.settings.zoom_max > 1
+        self._send_pose(from_pose(stamp, pose, zoom := gimbal.zoom(now) if zooms else None))
+        if self._send_truth and (truth := gimbal.true_pose(now)):
+            self._send_truth(from_pose(stamp, truth, gimbal.true_zoom(now)))
+        return *pose, zoom
 
     def _state(self) -> HeadState:
         settings, usage = self.settings, self.driver.meter.usage
@@ -94,6 +97,8 @@ class DriverNode(Stage[S]):
             dead_reckoned=self.driver.gimbal.dead_reckoned,
             responding=self.driver.gimbal.responding,
             halted=to_time(self._halted),
+            zoom_max=float(settings.zoom_max),
+            paused=self._paused,
             moves=usage.moves,
             travel=usage.travel,
             joules=usage.joules(settings.move_power, settings.start_energy),
@@ -115,3 +120,13 @@ class StepperDriverNode(DriverNode[StepperSettings]):
         from wisecam_ptz_driver.stepper.gimbal import open_stepper  # zeep is large, and other heads do without
 
         super().__init__(StepperSettings, open_stepper, arguments)
+
+
+class ViscaDriverNode(DriverNode[ViscaSettings]):
+    def __init__(self, arguments: list[str] | None = None) -> None:
+        super().__init__(ViscaSettings, open_wire, arguments)
+
+
+class PelcoDriverNode(DriverNode[PelcoSettings]):
+    def __init__(self, arguments: list[str] | None = None) -> None:
+        super().__init__(PelcoSettings, open_wire, arguments)

@@ -12,7 +12,7 @@ from wisecam_core import Angles, WiseCamError
 from wisecam_core.settings import setting
 from wisecam_ptz_driver.gimbal import Gimbal
 from wisecam_ptz_driver.pca9685 import Bus, Pca9685, open_bus
-from wisecam_ptz_driver.settings import DriverSettings
+from wisecam_ptz_driver.settings import KIND, DriverSettings
 from wisecam_sim.pca9685 import Pca9685Chip, Servo, ServoBracket
 
 _CHECK_EVERY = 0.5  # s between looks at whether the chip has been reset
@@ -33,6 +33,7 @@ class Axis(NamedTuple):
 
 
 class ServoSettings(DriverSettings):
+    kind: str = setting("servo", KIND)
     # The default pulses allow ±45°, which no servo or bracket minds.
     pan_min_deg: float = setting(-45.0, "Travel limit to the right, degrees", -180, 180)
     pan_max_deg: float = setting(45.0, "Travel limit to the left, degrees", -180, 180)
@@ -56,6 +57,8 @@ class ServoSettings(DriverSettings):
 
     @model_validator(mode="after")
     def _travel_within_pulses(self) -> Self:
+        if self.zoom_max > 1:
+            raise ValueError("a servo head has no zoom, so zooms must be [1]")
         if self.pan_channel == self.tilt_channel:
             raise ValueError("pan_channel and tilt_channel must differ")
         for name in ("pan", "tilt"):
@@ -113,13 +116,17 @@ class ServoGimbal(Gimbal):
     def turn_to(self, goal: Angles, now: float) -> None:
         self._ramp.turn_to(goal, now)
 
+    def turn_at(self, speeds: Angles, now: float) -> None:
+        self._ramp.turn_at(speeds, now)
+
     def stop(self, now: float) -> None:
         self._ramp.stop(now)
 
     def poll(self, now: float) -> Angles:
         if not self._ramp.at_rest:
             self._moved_at = now
-        pose = self._ramp.pose(now)
+        if (pose := self._ramp.pose(now)) != self._settings.clamp(pose):  # a stalled thread let a speed run on
+            self._ramp.place(pose := self._settings.clamp(pose))
         released = 0 < self._settings.release_after < now - self._moved_at
         try:
             self._send([None if released else axis.pulse(pose[index]) for index, axis in enumerate(self._axes)], now)

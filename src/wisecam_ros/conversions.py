@@ -12,7 +12,7 @@ from wisecam.msg import RotationCommand
 
 from wisecam_core import Angles, Command, Controls, Frame
 from wisecam_core.arrays import Picture
-from wisecam_core.messages import JOINTS
+from wisecam_core.messages import JOINTS, ZOOM_JOINT
 
 OPTICAL_FRAME = "camera_optical"
 
@@ -42,7 +42,9 @@ def from_frame(frame: Frame) -> tuple[Image, CameraInfo]:
     return image, info
 
 
-def from_pose(stamp: float, pose: Angles) -> JointState:
+def from_pose(stamp: float, pose: Angles, zoom: float | None = None) -> JointState:
+    if zoom is not None:
+        return JointState(header=header(stamp, ""), name=[*JOINTS, ZOOM_JOINT], position=(*pose, zoom))
     return JointState(header=header(stamp, ""), name=JOINTS, position=pose)
 
 
@@ -52,4 +54,7 @@ def from_command(stamp: float, command: Command, state: str, controls: Controls,
         message.mode = RotationCommand.STOP
     elif command.angles is not None:
         message.mode, message.angles = RotationCommand.ANGLES, np.array(command.angles, float)
+    elif command.speeds is not None:
+        message.mode, message.speeds = RotationCommand.SPEEDS, np.array(command.speeds, float)
+    message.zoom, message.zoom_speed = float(command.zoom or 0), float(command.zoom_speed or 0)
     return message

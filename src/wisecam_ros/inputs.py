@@ -11,7 +11,7 @@ from sensor_msgs.msg import CameraInfo, Image, JointState
 from wisecam_core import Frame, WiseCamError
 from wisecam_core.head import PoseHistory
 from wisecam_core.intake import take_in
-from wisecam_core.messages import to_lens, to_picture, to_pose, to_seconds
+from wisecam_core.messages import to_lens, to_picture, to_pose, to_seconds, to_zoom
 from wisecam_ros import topics
 from wisecam_ros.stage import Stage
 
@@ -21,7 +21,7 @@ def follow_poses(stage: Stage[Any], topic: topics.Topic) -> PoseHistory:
 
     def add(message: JointState) -> None:
         if pose := to_pose(message):
-            poses.add(to_seconds(message.header.stamp), pose)
+            poses.add(to_seconds(message.header.stamp), pose, to_zoom(message))
 
     stage.listen(topic, add)
     return poses

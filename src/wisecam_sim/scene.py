@@ -13,6 +13,7 @@ from wisecam_sim.figure import Capsules, Figure
 from wisecam_sim.painter import Painter
 from wisecam_sim.panorama import Panorama
 from wisecam_sim.places import PLACES, Place
+from wisecam_sim.props import Prop
 from wisecam_sim.sensor import Conditions, Sensor
 from wisecam_sim.walks import generate_walks
 
@@ -26,10 +27,10 @@ class Exposure(NamedTuple):
 
 
 class VirtualCamera(Protocol):
-    lens: Lens
+    lens: Lens  # at the wide end
     frame_period: float
 
-    def expose(self, time: float, gaze: Angles) -> Exposure | None:
+    def expose(self, time: float, gaze: Angles, zoom: float = 1.0) -> Exposure | None:
         """The view at a time from the start, which must not go back. None when there is no more."""
 
 
@@ -42,6 +43,7 @@ class Scene:
         seed: int = 0,
         conditions: Conditions = Conditions(),  # noqa: B008
         frame_period: float = 0.1,
+        prop: Prop | None = None,
     ) -> None:
         """`people` is how many walk at random, or their walks as (samples, xy) from the lens's foot."""
         self.lens, self.frame_period = lens, frame_period
@@ -50,22 +52,24 @@ class Scene:
         walks = _walks(rng, self._place, people) if isinstance(people, int) else people
         first_hue = rng.random()
         self.figures = [Figure(rng, walk, first_hue + index / len(walks)) for index, walk in enumerate(walks)]
+        self._bodies: list[Figure | Prop] = [*self.figures, *filter(None, [prop])]
         self._bushes = [_Bush(rng, middle) for middle in self._place.bushes]
         self._sensor, self._wind = Sensor(rng, lens, conditions), conditions.wind
         self._panorama = Panorama(self._place, min(1.3 * lens.fx, _FINEST_PANORAMA))
-        self._gaze: Angles | None = None
+        self._aim: tuple[Angles, float] | None = None
 
-    def expose(self, time: float, gaze: Angles) -> Exposure:
-        if gaze != self._gaze:
-            self._gaze, (self._backdrop, ranges) = gaze, self._panorama.view(self.lens, gaze)
-            self._painter = Painter(self.lens, gaze, self._place.lens_height, ranges)
+    def expose(self, time: float, gaze: Angles, zoom: float = 1.0) -> Exposure:
+        if (gaze, zoom) != self._aim:
+            self._aim, lens = (gaze, zoom), self.lens.zoomed(zoom)
+            self._backdrop, ranges = self._panorama.view(lens, gaze)
+            self._painter = Painter(lens, gaze, self._place.lens_height, ranges)
             if not self._wind:
                 self._draw_bushes(self._backdrop, 0.0)
         picture, people = self._backdrop.copy(), {}
         if self._wind:
             self._draw_bushes(picture, time)
-        for index, figure in sorted(enumerate(self.figures), key=lambda entry: -np.hypot(*entry[1].place(time))):
-            if box := self._painter.draw(picture, figure.capsules(time), shadow=0.33):
+        for index, figure in sorted(enumerate(self._bodies), key=lambda entry: -np.hypot(*entry[1].place(time))):
+            if box := self._painter.draw(picture, figure.capsules(time), shadow=0.33 * isinstance(figure, Figure)):
                 people[index] = box
         return Exposure(self._sensor.develop(picture, time), people)
 

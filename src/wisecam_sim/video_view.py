@@ -63,21 +63,21 @@ class VideoView:
     def frame_number(self, time: float) -> int:
         return 1 + math.floor(time / self.frame_period + 0.5)
 
-    def expose(self, time: float, gaze: Angles) -> Exposure | None:
+    def expose(self, time: float, gaze: Angles, zoom: float = 1.0) -> Exposure | None:
         while self._number < self.frame_number(time):
             self._picture, self._number = self._video.read()[1], self._number + 1
         if self._picture is None:
             return None
-        picture, source = self._picture, self._wide
-        if (shrink := self.lens.fx / source.fx) < 0.6:  # a warp alone would alias
+        picture, source, lens = self._picture, self._wide, self.lens.zoomed(zoom)
+        if (shrink := lens.fx / source.fx) < 0.6:  # a warp alone would alias
             picture = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
             source = source.resized(picture.shape[1], picture.shape[0])
         size = self.lens.width, self.lens.height
-        view = cv2.warpPerspective(picture, source.homography((0.0, 0.0), self.lens, gaze), size)
-        into_view = np.linalg.inv(self.lens.homography(gaze, self._wide, (0.0, 0.0)))
+        view = cv2.warpPerspective(picture, source.homography((0.0, 0.0), lens, gaze), size)
+        into_view = np.linalg.inv(lens.homography(gaze, self._wide, (0.0, 0.0)))
         people = {person: carry_box(box, into_view) for person, box in self._labels.get(self._number, {}).items()}
         return Exposure(view, people)
 
-    def to_video(self, box: Box, gaze: Angles) -> Box:
+    def to_video(self, box: Box, gaze: Angles, zoom: float = 1.0) -> Box:
         """A box of the virtual camera's, in the recording's own pixels."""
-        return carry_box(box, self.lens.homography(gaze, self._wide, (0.0, 0.0)))
+        return carry_box(box, self.lens.zoomed(zoom).homography(gaze, self._wide, (0.0, 0.0)))

@@ -6,11 +6,16 @@ from typing import Any
 
 from wisecam_core import WiseCamError
 from wisecam_tracker.correlation import CorrelationTracker
+from wisecam_tracker.particle import CircleTracker, ParticleTracker
 from wisecam_tracker.tracker import Sighting, Tracker
 
 __all__ = ["TRACKERS", "Sighting", "Tracker", "make_tracker"]
 
-TRACKERS: dict[str, type[Tracker]] = {"correlation": CorrelationTracker}
+TRACKERS: dict[str, type[Tracker]] = {
+    "correlation": CorrelationTracker,
+    "particle": ParticleTracker,
+    "particle_circle": CircleTracker,
+}
 
 
 def make_tracker(name: str, **settings: Any) -> Tracker:

@@ -29,7 +29,7 @@ class Anchor:
     """Besides the saved view it keeps a recent one, which carries on when the light has changed."""
 
     def __init__(self, saved: Picture | None, home: Angles) -> None:
-        self._home, self._tried_at = home, -math.inf
+        self._home, self._tried_at, self._widest = home, -math.inf, 0.0  # its views are all from the wide end
         self._saved = None if saved is None else (landmarks(shrink(saved, _SIDE)), home)
         self._recent: tuple[Landmarks, Angles] | None = None
         self.misses = 0  # times that home was not where the head believed it to be
@@ -39,7 +39,8 @@ class Anchor:
 
     def locate(self, frame: Frame, believed: Angles) -> Angles | None:
         """The true gaze, if it is time to look and home is in the picture."""
-        if abs(frame.stamp - self._tried_at) < _EVERY:
+        self._widest = max(self._widest, frame.lens.view[0])
+        if abs(frame.stamp - self._tried_at) < _EVERY or frame.lens.view[0] < 0.98 * self._widest:
             return None
         self._tried_at, picture = frame.stamp, shrink(frame.picture, _SIDE)
         lens, seen = frame.lens.resized(*picture.shape[1::-1]), landmarks(picture)

@@ -79,6 +79,7 @@ class CorrelationTracker(Tracker):
 
     def follow(self, scene: Surroundings) -> Sighting | None:
         self._course.advance(scene)
+        self._build.magnify(scene.growth)
         if is_grey(scene.small) != self._grey and self._course.unseen_for < 0.5:
             # Infrared changes every colour and most contrasts, but not where the person was heading.
             scene.doubt(self._course.box)

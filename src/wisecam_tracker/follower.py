@@ -21,7 +21,7 @@ from wisecam_core.geometry import (
     shared_area,
 )
 from wisecam_detector.detection import Detection, Detections
-from wisecam_tracker import Sighting, Tracker, make_tracker
+from wisecam_tracker import Sighting, Tracker
 from wisecam_tracker.anchor import Anchor, read_view
 from wisecam_tracker.gaze import GazeFilter
 from wisecam_tracker.settings import TrackerSettings
@@ -85,7 +85,8 @@ class Follower:
         if detections.found or detections.recognised:
             self._offered = detections
 
-    def step(self, frame: Frame, reported: Angles, selection: Selection | None = None) -> Report:
+    def step(self, frame: Frame, reported: Angles, selection: Selection | None = None, zoom: float = 1.0) -> Report:
+        """The frame's lens already includes the `zoom`."""
         if self._recent and frame.stamp < self._recent[-1][0]:  # the clock was set back
             self._target = self._offered = None
             self._recent.clear()
@@ -98,8 +99,9 @@ class Follower:
         target = self._target
         self.scene.learn(target.tracker.whereabouts if target else None)
         points = critical_points(sighting, frame.lens, gaze) if sighting else None
+        size, confidence = (max(sighting.sides) / frame.lens.height, sighting.confidence) if sighting else (None, 1.0)
         return Report(
-            Observation(frame.stamp, gaze, points, frame.lens.view),
+            Observation(frame.stamp, gaze, points, frame.lens.view, zoom=zoom, size=size, confidence=confidence),
             gaze_offset=(gaze[0] - reported[0], gaze[1] - reported[1]),
             target=target.number if target else 0,
             sighting=sighting,
@@ -127,6 +129,7 @@ class Follower:
     def _follow(self, frame: Frame, gaze: Angles) -> Sighting | None:
         if (target := self._target) is None:
             return None
+        target.rested_height *= self.scene.growth
         if (sighting := target.tracker.follow(self.scene)) is None:
             target.misses += 1
             self._target = target if frame.stamp - target.seen_at < _FORGOTTEN_AFTER else None
@@ -198,7 +201,7 @@ class Follower:
         return None
 
     def _take_up(self, detection: Detection, box: Box, frame: Frame, gaze: Angles, chosen: bool = False) -> Sighting:
-        tracker = make_tracker(self._settings.tracker)
+        tracker = self._settings.new_tracker()
         tracker.begin(self.scene, box, detection.velocity)
         self._count += 1
         place = frame.lens.to_angles(gaze, *box_middle(box))

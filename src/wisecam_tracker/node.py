@@ -49,13 +49,14 @@ class TrackerNode(Stage[TrackerSettings]):
         self._follower.describe_head(self._head.dead_reckoned, pair(self._head.home))
         for detections in offered:
             self._follower.offer(_to_detections(detections))
-        report = self._follower.step(frame, reported, selection)
+        report = self._follower.step(frame, reported, selection, self._poses.zoom_at(frame.stamp))
         seen = report.observation
         points = msg.CriticalPoints(
             header=header(frame.stamp),
             gaze=seen.gaze,
             gaze_offset=report.gaze_offset,
             view=frame.lens.view,
+            zoom=seen.zoom,
             home_misses=report.home_misses,
             target=report.target,
             wants_detections=bool(report.wants_detections),
@@ -65,9 +66,12 @@ class TrackerNode(Stage[TrackerSettings]):
         points.offered = [detections.header.stamp for detections in offered]
         if selection:
             points.selected_at, points.selected_box = to_time(selection.stamp), selection.box
-        if seen.target and report.sighting:
+        if seen.target and (sighting := report.sighting):
             points.seen, points.centroid, points.boundary = True, seen.target[:2], seen.target[2:]
-            points.box, points.confidence = np.array(report.sighting.box, float), float(report.sighting.confidence)
+            points.box, points.confidence = np.array(sighting.box, float), float(sighting.confidence)
+            points.size, points.angle, points.round = np.array(sighting.sides, float), sighting.angle, sighting.is_round
+            if self.settings.show_particles and sighting.particles is not None:
+                points.particles.frombytes(sighting.particles.astype(np.float32).tobytes())
         points.age = self.now() - frame.stamp
         self._send(points)
         if report.sighting and abs(frame.stamp - self._portrayed_at) > PORTRAIT_EVERY - 0.01:

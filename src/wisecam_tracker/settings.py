@@ -9,13 +9,15 @@ from pydantic import Field, field_validator
 
 from wisecam_core import Angles
 from wisecam_core.settings import Settings, setting
-from wisecam_tracker import TRACKERS
+from wisecam_tracker import TRACKERS, Tracker, make_tracker
 
 _ZONES = "four numbers for each: pan from, pan to, tilt from, tilt to, degrees"
 
 
 class TrackerSettings(Settings):
     tracker: str = setting("correlation", f"How to follow: {', '.join(TRACKERS)}")
+    particles: int = setting(200, "particle and particle_circle: how many", 10, 5000)
+    show_particles: bool = setting(False, "Send every particle, for the overlay to show", live=True)
     wait_for: float = setting(2.5, "How long to wait for a hidden target before taking up another, seconds", 0, 15)
     give_up_after: float = setting(
         120.0, "How long a still target is held while something else moves, seconds", 1, 86400
@@ -46,6 +48,9 @@ class TrackerSettings(Settings):
         if name.lower() not in TRACKERS:
             raise ValueError("should be a tracker's name")
         return name.lower()
+
+    def new_tracker(self) -> Tracker:
+        return make_tracker(self.tracker, **({"particles": self.particles} if "particle" in self.tracker else {}))
 
     def may_start(self, direction: Angles) -> bool:
         wanted = not self.start_zones_deg or _within(self.start_zones_deg, direction)

@@ -88,7 +88,10 @@ class Build:
     def grow(self, factor: float) -> None:
         """Follow the scale filter while there are no silhouettes to follow."""
         if not self.is_confirmed:
-            self._size += math.log(factor) * np.array([1, 1, 2])
+            self.magnify(factor)
+
+    def magnify(self, factor: float) -> None:
+        self._size += math.log(factor) * np.array([1, 1, 2])
 
     def own_silhouette(self, scene: Surroundings, box: Box, odds: ColourOdds, looks: Looks) -> Silhouette | None:
         """The outline, if it is the target's alone and all of it can be seen."""

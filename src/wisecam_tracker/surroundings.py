@@ -7,7 +7,7 @@ import math
 import cv2
 import numpy as np
 
-from wisecam_core import Angles, Box, Frame
+from wisecam_core import Angles, Box, Frame, Lens
 from wisecam_core.arrays import Array, Picture
 from wisecam_core.geometry import box_middle, box_slices, scale_box
 from wisecam_core.intake import shrink
@@ -35,6 +35,7 @@ class Surroundings:
     scale: float  # small pixels for each of the frame's
     elapsed: float  # s since the frame before
     turn: Array  # homography from the frame before, in the frame's pixels
+    growth: float  # of everything in the picture since then, by the zoom
     turn_measured: bool  # from the picture, and not just reported
     foreground: Picture  # mask of what differs from the background
     known: Picture  # mask of where the background has been seen
@@ -42,7 +43,10 @@ class Surroundings:
 
     _standing: Picture  # hundredths of a second for which each foreground or unknown pixel has not changed
 
-    def __init__(self) -> None:
+    def __init__(self, with_background: bool = True) -> None:
+        """Without a background, only the turn is measured, and there are no masks."""
+        self._with_background = with_background
+        self._lens: Lens | None = None
         self._aligner, self._keyframes = Aligner(), Keyframes()
         self._background = np.zeros((0, 0, 3), np.uint8)
         self._grey = np.zeros((0, 0), np.uint8)
@@ -53,12 +57,17 @@ class Surroundings:
 
     def see(self, frame: Frame, gaze: Angles | None = None) -> None:
         """`gaze` is what the head reports. It only tells where to look; the turn is measured from the picture."""
-        self.frame, self.small = frame, cv2.GaussianBlur(shrink(frame.picture, _SIDE), (3, 3), 0)
+        small = shrink(frame.picture, _SIDE, averaged=self._with_background)
+        self.frame, self.small = frame, cv2.GaussianBlur(small, (3, 3), 0)
         stamp_before, self._stamp = self._stamp, frame.stamp
         self.elapsed = max(frame.stamp - stamp_before, 1e-3)
         lens = frame.lens.resized(*self.small.shape[1::-1])
         self.scale = lens.width / frame.lens.width
-        hint = lens.homography(self.gaze, lens, gaze) if gaze and self.gaze and gaze != self.gaze else None
+        before, self._lens = self._lens or lens, lens
+        self.growth = (lens.fx / lens.width) / (before.fx / before.width)
+        gazes = (self.gaze, gaze) if gaze and self.gaze else ((0.0, 0.0), (0.0, 0.0))
+        moved = gazes[0] != gazes[1] or self.growth != 1
+        hint = lens.zoomed(1 / self.growth).homography(gazes[0], lens, gazes[1]) if moved else None
         gaze_before, self.gaze = self.gaze, gaze
         self._grey_before, self._grey = self._grey, cv2.cvtColor(self.small, cv2.COLOR_BGR2GRAY)
         turn = self._aligner.turn(self._grey, lens, hint, self._target)
@@ -68,11 +77,13 @@ class Surroundings:
         self.turn = (
             STILL if turn is STILL else frame.lens.matrix @ lens.to_rays @ turn @ lens.matrix @ frame.lens.to_rays
         )
+        if not self._with_background:
+            return
         if self._background.shape != self.small.shape:
             self._start_afresh()
         elif turn is not STILL:
             if gaze_before and frame.stamp - self._turned_at > _RESTED_AFTER:
-                self._keyframes.keep(gaze_before, lens, self._background, self.known)
+                self._keyframes.keep(gaze_before, before, self._background, self.known)
             self._turn_background(turn)
         elif gaze and self._turned_at == stamp_before:
             for background, known in self._keyframes.recall(gaze, lens, self.small):
@@ -87,7 +98,7 @@ class Surroundings:
         """The background is not learned under the target, however long they stand."""
         self._target = target and scale_box(target, self.scale)
         self._unlearned += self.elapsed
-        if self._unlearned < _LEARN_EVERY and self.turn is STILL:
+        if not self._with_background or (self._unlearned < _LEARN_EVERY and self.turn is STILL):
             return
         seconds, self._unlearned = self._unlearned, 0.0
         free = np.full_like(self.known, 255)

@@ -22,11 +22,20 @@ class Sighting:
     confidence: float  # 0 to 1
     centroid: tuple[float, float]  # of the pixels within the contour
     contour: Array  # (points, xy)
-    angle: float = 0.0  # of the box, for trackers that follow a roll
+    angle: float = 0.0  # of the box, for trackers that follow a roll; clockwise in the picture
+    size: tuple[float, float] | None = None  # before that roll; `box` is the upright one around it
+    is_round: bool = False
+    particles: Array | None = None  # (particles, x y width height angle)
+
+    @property
+    def sides(self) -> tuple[float, float]:
+        return self.size or self.box[2:]
 
 
 class Tracker(ABC):
     """`start` and `update` take bare pictures. A caller who keeps the Surroundings uses `begin` and `follow`."""
+
+    needs_background = True
 
     def __init__(self, hfov: float = math.radians(62)) -> None:
         self._hfov = hfov
@@ -61,7 +70,7 @@ class Tracker(ABC):
         taken = self._take(frame, stamp)
         if not np.isfinite(box).all() or min(clip_box(box, *frame.shape[1::-1])[2:]) < 2:
             raise WiseCamError(f"the box {box} does not cover any of the {frame.shape[1]}×{frame.shape[0]} picture")
-        self._scene = Surroundings()
+        self._scene = Surroundings(self.needs_background)
         self._scene.see(taken)
         self.begin(self._scene, scale_box(box, taken.lens.width / frame.shape[1]))
         self._scene.learn(self.whereabouts)

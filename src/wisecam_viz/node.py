@@ -24,7 +24,7 @@ from wisecam_ros import topics
 from wisecam_ros.conversions import from_frame, header, to_time
 from wisecam_ros.inputs import FrameInput
 from wisecam_ros.stage import Stage
-from wisecam_viz.overlay import annotate, caption
+from wisecam_viz.overlay import annotate, caption, to_sighting
 from wisecam_viz.settings import ViewerSettings
 from wisecam_viz.shapes import Shape, shapes
 from wisecam_viz.status import Status
@@ -108,8 +108,8 @@ class ViewerNode(Stage[ViewerSettings]):
         frame = points and next((one for one in self._frames if one.stamp == to_seconds(points.header.stamp)), None)
         if not frame:
             return
-        box, confidence = (tuple(points.box.tolist()), points.confidence) if points.seen else (None, None)
-        picture = annotate(frame, pair(points.gaze), box, status.goal, caption(status.state, points.target, confidence))
+        words = caption(status.state, points.target, points.confidence if points.seen else None)
+        picture = annotate(frame, pair(points.gaze), to_sighting(points, frame), status.goal, words)
         if self._overlays.get_subscription_count():
             self._overlays.publish(from_frame(Frame(picture, frame.stamp, frame.lens))[0])
         if self._page and self._page.watched:

@@ -48,7 +48,7 @@ class Status:
 
     def on_command(self, command: Any) -> None:
         self.command, order = command, to_command(command)
-        self.goal = None if order.stop else order.angles or self.goal
+        self.goal = None if order.stop or order.speeds else order.angles or self.goal
 
     def on_head(self, head: Any, now: float) -> None:
         if self.head and head.joules < self.head.joules:  # the driver started afresh

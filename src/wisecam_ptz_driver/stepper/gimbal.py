@@ -18,6 +18,8 @@ from wisecam_ptz_driver.stepper.settings import StepperSettings
 from wisecam_sim.onvif.server import EmulatedCamera
 from wisecam_sim.rigs import STEPPER
 
+_STEP_EVERY = 0.25  # s
+
 
 def emulate(settings: StepperSettings, clock: Callable[[], float]) -> tuple[EmulatedCamera, OnvifCamera]:
     """An emulated camera, and the real client for it."""
@@ -35,7 +37,8 @@ class StepperGimbal(Gimbal):
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self.dead_reckoned = settings.dead_reckoned
-        self._camera, self._emulated = camera, emulated
+        self._settings, self._camera, self._emulated = settings, camera, emulated
+        self._speeds: Angles = 0.0, 0.0
         self._pilot = Pilot(settings, camera, clock)
         self._wake, self._closing = threading.Event(), False
         self._fault: Exception | None = None
@@ -50,11 +53,29 @@ class StepperGimbal(Gimbal):
     def responding(self) -> bool:
         return self._pilot.connected
 
+    def turn_at(self, speeds: Angles, now: float) -> None:
+        """As a run of short moves: many cameras ignore a speed's size, and some go on turning when we are gone."""
+        if not any(self._speeds):
+            self._ahead, self._stepped_at = self._pilot.pose(), now - _STEP_EVERY
+        self._speeds = speeds
+
+    def zoom_to(self, zoom: float, now: float) -> None:
+        self._pilot.zoom_to(zoom)
+        self._wake.set()
+
+    def zoom(self, now: float) -> float:
+        return self._pilot.zoom()
+
+    def true_zoom(self, now: float) -> float:
+        return self._emulated.mechanics.true_zoom() if self._emulated else 1.0
+
     def turn_to(self, goal: Angles, now: float) -> None:
+        self._speeds = 0.0, 0.0
         self._pilot.turn_to(goal)
         self._wake.set()
 
     def stop(self, now: float) -> None:
+        self._speeds = 0.0, 0.0
         self._pilot.stop()
         self._wake.set()
 
@@ -64,6 +85,14 @@ class StepperGimbal(Gimbal):
     def poll(self, now: float) -> Angles:
         if self._fault:
             raise self._fault
+        if any(self._speeds) and now - self._stepped_at >= _STEP_EVERY:
+            pan, tilt = (angle + speed * _STEP_EVERY for angle, speed in zip(self._ahead, self._speeds, strict=True))
+            self._ahead, self._stepped_at = (
+                self._settings.clamp((pan, tilt)),
+                max(self._stepped_at + _STEP_EVERY, now - 0.1),
+            )
+            self._pilot.turn_to(self._ahead)
+            self._wake.set()
         return self._pilot.pose()
 
     def true_pose(self, now: float) -> Angles | None:

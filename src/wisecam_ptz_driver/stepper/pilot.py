@@ -21,6 +21,7 @@ _SURPRISE = math.radians(4.0)  # a correction beyond this means that the goal wa
 _SETTLES = 0.4  # s after the model's move ends
 _CHECK_EVERY = 2.0  # s between looks at whether the camera is there, and where it points
 _RENEW_EVERY = 1.0  # s, for a continuous move that would otherwise time out
+_ZOOM_EVERY = 0.25  # s
 _TRIES_FOR_HOME = 3
 _REJECTIONS = 4  # with no move accepted in between
 _log = logging.getLogger(__name__)
@@ -32,6 +33,7 @@ class Ptz(Protocol):
     def connect(self) -> None: ...
     def position(self) -> tuple[float, float] | None: ...
     def move(self, kind: str, x: float, y: float) -> None: ...
+    def zoom_to(self, zoom: float, position: tuple[float, float] | None = None) -> None: ...
     def stop(self) -> None: ...
 
 
@@ -44,6 +46,8 @@ class Pilot:
         self._belief = settings.model(settings.command_delay)
         self._goal, self._wanted_at = settings.home, -math.inf
         self._owed = np.zeros(2, bool)  # the axes that have yet to be sent to the goal
+        self._lens, self._zoom_goal = settings.zoom_model(settings.command_delay), 0.0  # 0 while none is owed
+        self._zoomed_at = -math.inf
         self._must_stop = False
         self._pulse_ends, self._velocity, self._renewed_at = np.zeros(2), np.zeros(2), 0.0
         self._rests_from = self._checked_at = -math.inf
@@ -54,7 +58,7 @@ class Pilot:
 
     @property
     def busy(self) -> bool:
-        return self.connected and bool(self._owed.any() or self._velocity.any())
+        return self.connected and bool(self._owed.any() or self._velocity.any() or self._zoom_goal)
 
     def pose(self) -> Angles:
         with self._lock:
@@ -65,8 +69,17 @@ class Pilot:
             self._owed |= np.not_equal(goal, self._goal) | (goal == self._settings.home)
             self._goal, self._wanted_at, self._tries_for_home = goal, self._clock(), 0
 
+    def zoom(self) -> float:
+        with self._lock:
+            return self._lens.zoom(self._clock())
+
+    def zoom_to(self, zoom: float) -> None:
+        """Every zoom is to a position, and ends by itself."""
+        self._zoom_goal = zoom
+
     def stop(self) -> None:
         with self._lock:
+            self._zoom_goal = 0.0
             self._forget_goal()
             self._must_stop = True
 
@@ -85,6 +98,8 @@ class Pilot:
                 self._connect()
             elif self._must_stop:
                 self._stop()
+            elif self._zoom_goal and self._clock() - self._zoomed_at > _ZOOM_EVERY and self._between_moves():
+                self._zoom()
             elif self._velocity.any():
                 self._go_on_pulsing()
             # A relative move starts from wherever the last has got to, so it must wait for that to end.
@@ -106,6 +121,7 @@ class Pilot:
         self._camera.connect()
         self._stop()
         self._check()
+        self._zoom_goal = float(self._settings.zoom_max > 1)  # the lens's view is known only from its wide end
         if self._back_off.failures:
             _log.warning("the camera answers again")
         self._back_off.succeeded()
@@ -137,6 +153,18 @@ class Pilot:
                 self._rests_from = now + self._settings.command_delay + self._belief.speed / self._belief.acceleration
         self._camera.stop()
         self._round_trip = self._round_trip or (self._clock() - now) / 2
+
+    def _between_moves(self) -> bool:
+        """On many cameras any order replaces the running one."""
+        return not self._velocity.any() and (self._settings.moves == "absolute" or self._clock() >= self._rests_from)
+
+    def _zoom(self) -> None:
+        with self._lock:
+            goal, self._zoom_goal, self._zoomed_at = self._zoom_goal or 1.0, 0.0, self._clock()
+            self._lens.zoom_to(goal, self._zoomed_at)
+            turning = self._zoomed_at < self._rests_from and math.isfinite(self._goal[0])
+            position = self._settings.to_position(self._goal) if turning else None
+        self._camera.zoom_to(self._settings.zoom_position(goal), position)
 
     def _check(self) -> None:
         self._checked_at = self._clock()
@@ -176,7 +204,7 @@ class Pilot:
                 if not turn.any():
                     return
                 if settings.moves != "continuous":  # a move is at most 1; the rest follows
-                    reach = np.abs(settings.steps)
+                    reach = np.abs(settings.steps) / (self._lens.zoom(now) if settings.moves == "fov" else 1.0)
                     self._owed, turn = np.abs(turn) > reach, np.clip(turn, -reach, reach)
                     self._wanted_at = now
                 goal = pose[0] + float(turn[0]), pose[1] + float(turn[1])
@@ -188,7 +216,8 @@ class Pilot:
         elif settings.moves == "continuous":
             self._begin_pulse(turn, now)
         else:
-            self._camera.move(settings.moves, *(turn / settings.steps).tolist())
+            magnified = self.zoom() if settings.moves == "fov" else 1.0
+            self._camera.move(settings.moves, *(turn * magnified / settings.steps).clip(-1, 1).tolist())
 
     def _begin_pulse(self, turn: np.ndarray, now: float) -> None:
         # What is lost in speeding up is regained in braking, unless the pulse ends before full speed.

@@ -10,11 +10,12 @@ from pydantic import Field, field_validator, model_validator
 from wisecam_core import Angles
 from wisecam_core.settings import setting, suggestion
 from wisecam_onvif.login import Login
-from wisecam_ptz_driver.settings import DriverSettings
+from wisecam_ptz_driver.settings import KIND, DriverSettings
 from wisecam_sim.onvif.quirks import QUIRKS
 
 
 class StepperSettings(Login, DriverSettings):
+    kind: str = setting("stepper", KIND)
     emulate: bool = setting(False, "Drive an emulated camera on loopback, which turns the virtual camera")
     quirks: list[str] = Field([], description="The emulated camera's quirks")
     moves: Literal["unknown", "absolute", "relative", "fov", "continuous"] = setting(

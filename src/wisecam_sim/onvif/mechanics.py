@@ -7,10 +7,12 @@ import threading
 from collections.abc import Callable, Collection
 
 from wisecam_core import Angles, Rig
-from wisecam_core.head import ModelledHead
+from wisecam_core.head import ModelledHead, ModelledZoom
 from wisecam_sim.slack import Backlash
 
 Vector = tuple[float, float]  # ONVIF's x and y: right and up, within ±1
+ZOOM = 4.0
+
 _PLAY = math.radians(0.8)
 
 
@@ -20,7 +22,15 @@ class Mechanics:
         self._lock, self._backlash = threading.Lock(), Backlash(_PLAY)
         self._units = rig.pan_range[1] * (1 if "reversed_pan" in quirks else -1), rig.tilt_range[1]
         self._axes = [ModelledHead(rig.speed, rig.acceleration, rig.command_delay, (angle, 0.0)) for angle in pose]
-        self._stops_at = math.inf
+        self._stops_at, self._lens = math.inf, ModelledZoom(rate=1.2, delay=rig.command_delay)
+
+    def zoom(self, position: float) -> None:
+        with self._lock:
+            self._lens.zoom_to(ZOOM**position, self._clock())
+
+    def true_zoom(self) -> float:
+        with self._lock:
+            return self._lens.zoom(self._clock())
 
     @property
     def moving(self) -> bool:
@@ -50,7 +60,8 @@ class Mechanics:
     def in_view(self, x: float, y: float) -> None:
         """Centre this point of the picture."""
         across, up = (
-            math.atan(share * math.tan(view / 2)) for share, view in ((x, self._rig.hfov), (y, self._rig.vfov))
+            math.atan(share * math.tan(view / 2) / self.true_zoom())
+            for share, view in ((x, self._rig.hfov), (y, self._rig.vfov))
         )
         self.relative(across / abs(self._units[0]), up / self._units[1])
 

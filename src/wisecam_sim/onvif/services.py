@@ -120,7 +120,12 @@ class Services:
         return f'<PTZStatus><tt:Position>{position}<tt:Zoom x="0"/></tt:Position>{moves}{time}</PTZStatus>'
 
     def AbsoluteMove(self, request: Element) -> None:
-        self._mechanics.absolute(*self._vector(request, "PositionGenericSpace")[:2])
+        if (zoom := request.find("*/{*}Zoom")) is not None:
+            if self._has("fov_only", "continuous_only") or not 0 <= float(zoom.attrib["x"]) <= 1:
+                raise Fault("SpaceNotSupported")
+            self._mechanics.zoom(float(zoom.attrib["x"]))
+        if zoom is None or request.find("*/{*}PanTilt") is not None:
+            self._mechanics.absolute(*self._vector(request, "PositionGenericSpace")[:2])
 
     def RelativeMove(self, request: Element) -> None:
         x, y, space = self._vector(request, "TranslationGenericSpace")

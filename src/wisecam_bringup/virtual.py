@@ -1,0 +1,48 @@
+"""Fits the settings to an emulated head or a recording."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+
+from wisecam_bringup.config_file import Sections
+from wisecam_camera.settings import CameraSettings
+from wisecam_camera.virtual import open_video
+from wisecam_sim.onvif import mechanics as onvif
+from wisecam_sim.video_view import fitting_lens
+from wisecam_sim.wire.mechanics import magnification
+
+_OF_A_REAL_HEAD = (
+    *("moves", "pan_step_deg", "tilt_step_deg", "pan_position_deg", "tilt_position_deg", "tilt_zero_deg"),
+    *("pan_counts_per_deg", "tilt_counts_per_deg", "pan_speeds_deg", "tilt_speeds_deg"),
+    *("zooms", "zoom_reach", "zoom_rate", "zoom_counts"),
+)
+
+
+def use_emulated_head(values: Sections) -> None:
+    driver = values["driver"]
+    is_wired = driver["kind"] in ("visca", "pelco")
+    if driver.get("host") or (is_wired and "pan_speeds_deg" in driver and not driver.get("emulate")):
+        # A real head's calibration does not describe the emulated one.
+        for name in (*_OF_A_REAL_HEAD, *("pan_inverted", "tilt_inverted") * is_wired):
+            driver.pop(name, None)
+        values["tracker"].pop("home_view", None)
+    driver["emulate"] = True
+    if is_wired:
+        driver.setdefault("zooms", [round(magnification(step / 8), 3) for step in range(9)])
+    elif driver["kind"] == "stepper" and "zoom_cap" in values["policy"] and "moves" not in driver:
+        driver.setdefault("zooms", [1.0, onvif.ZOOM])
+
+
+def fit_to_video(values: Sections, chosen: Sections) -> None:
+    """Keep the virtual camera inside the recording, except where the user chose otherwise."""
+    wide = CameraSettings.checked("camera", values["camera"])
+    lens = fitting_lens(Path(wide.video).expanduser(), wide.width, math.radians(wide.video_hfov_deg))
+    fitting = {"hfov_deg": math.degrees(lens.view[0]), "width": lens.width, "height": lens.height}
+    values["camera"] |= fitting | chosen["camera"] | {"source": "video", "video": wide.video}
+    pan, tilt = map(math.degrees, open_video(CameraSettings.checked("camera", values["camera"])).travel)
+    travel = {"pan_min_deg": -pan, "pan_max_deg": pan, "tilt_min_deg": -tilt, "tilt_max_deg": tilt}
+    values["driver"] |= {
+        name: chosen["driver"].get(name, angle)
+        for name, angle in (travel | {"home_pan_deg": 0, "home_tilt_deg": 0}).items()
+    }

@@ -1,0 +1,1 @@
+"""Heads that take packets over a wire: VISCA and Pelco-D."""

@@ -1,0 +1,189 @@
+"""A VISCA or Pelco-D head as a Gimbal. Its pose is the motor model's, set right by each position that it reports."""
+
+from __future__ import annotations
+
+import math
+
+from wisecam_core import Angles
+from wisecam_core.geometry import nearest_turn
+from wisecam_ptz_driver.gimbal import Gimbal
+from wisecam_ptz_driver.wire.line import Line
+from wisecam_ptz_driver.wire.protocol import Codec, Reply, Steps
+from wisecam_ptz_driver.wire.settings import WireSettings
+from wisecam_sim.wire.head import EmulatedHead
+
+_ASK_EVERY, _ASK_AT_REST_EVERY = 0.12, 1.0  # s
+_SETTLES = 0.6  # s after the last motion
+_REPEAT_EVERY = 1.0  # s; a packet may be lost, and some heads stop unless they are told again
+_APPROACH = 0.25  # s in which a head without absolute moves would cover the rest of its way
+_ARRIVED = math.radians(0.25)
+_SURPRISE = math.radians(8.0), math.radians(8.0), 0.3  # of the pan, the tilt and the zoom's logarithm
+_AXES = {"pan": 0, "tilt": 1, "zoom": 2}
+
+
+class WireGimbal(Gimbal):
+    def __init__(self, settings: WireSettings, codec: Codec, line: Line, emulated: EmulatedHead | None = None) -> None:
+        self._settings, self._codec, self._line, self._emulated = settings, codec, line, emulated
+        self.dead_reckoned = not settings.reports_position
+        self._belief, self._lens = settings.model(settings.command_delay), settings.zoom_model(settings.command_delay)
+        self._speeds = [settings.speeds(axis, top) for axis, top in enumerate(codec.top_steps)]
+        self._signs = [-1 if inverted else 1 for inverted in (settings.pan_inverted, settings.tilt_inverted)]
+        self._steps: Steps | None = (0, 0)  # that it is driven at; None while it goes to a position
+        self._pursued: Angles | None = None
+        self._when_asked = [0.0, 0.0, 0.0]  # what was believed then
+        self._doubted: dict[int, float] = {}
+        self._located: set[int] = set()
+        self._breaks = self._dropped = 0
+        self._now = self._moved_at = self._zoomed_at = self._asked_at = self._driven_at = -math.inf
+        self._correction: tuple[Angles, float] | None = None
+        line.on_send = self._on_send
+
+    @property
+    def responding(self) -> bool:
+        return self._line.is_up and (self.dead_reckoned or self._located >= {0, 1})
+
+    @property
+    def dropped_goals(self) -> int:
+        return self._dropped
+
+    def turn_to(self, goal: Angles, now: float) -> None:
+        if not self.responding:
+            return
+        if self._settings.absolute_moves:
+            top = math.radians(self._settings.speed_deg)
+            self._steps, steps = None, (self._step(0, top) or 1, self._step(1, top) or 1)
+            self._line.order("motion", self._codec.go_to(self._settings.to_counts(goal), steps))
+            self._belief.turn_to(goal, now)
+        else:
+            self._pursued = goal
+
+    def turn_at(self, speeds: Angles, now: float) -> None:
+        self._pursued = None
+        self._drive(speeds if self.responding else (0.0, 0.0), now)  # the limits cannot be kept without a pose
+
+    def zoom_to(self, zoom: float, now: float) -> None:
+        counts = round(self._settings.zoom_position(zoom) * self._settings.zoom_counts)
+        self._line.order("zoom", self._codec.zoom_to(counts))
+        self._lens.zoom_to(zoom, now)
+
+    def zoom(self, now: float) -> float:
+        return self._lens.zoom(now)
+
+    def stop(self, now: float) -> None:
+        self._pursued, self._steps = None, (0, 0)
+        if not self._lens.at_rest:
+            self._line.order("zoom", self._codec.stop_zoom(), urgent=True)
+        self._line.order("motion", self._codec.drive((0, 0)), urgent=True)
+        self._belief.stop(now)
+        self._lens.stop(now)
+
+    def correct(self, offset: Angles, exposed_at: float) -> None:
+        self._correction = offset, exposed_at
+
+    def poll(self, now: float) -> Angles:
+        self._now, pose = now, self._belief.pose(now)
+        self._moved_at = self._moved_at if self._belief.at_rest else now
+        self._zoomed_at = self._zoomed_at if self._lens.at_rest else now
+        if self._pursued:
+            self._pursue(self._pursued, pose, now)
+        if self._steps and any(self._steps) and now - self._driven_at > _REPEAT_EVERY:
+            self._send_drive(self._steps, now)
+        self._ask_or_reckon(now)
+        for reply in self._line.tend(now):
+            self._heed(reply, now)
+        if self._line.breaks != self._breaks:
+            self._start_over(now)
+        if self._emulated:
+            self._emulated.serve(now)
+        return self._belief.pose(now)
+
+    def true_pose(self, now: float) -> Angles | None:
+        return self._emulated.mechanics.pose(now) if self._emulated else None
+
+    def true_zoom(self, now: float) -> float:
+        return self._emulated.mechanics.zoom(now) if self._emulated else 1.0
+
+    def close(self) -> None:
+        self._line.close([*self._codec.drive((0, 0)), *self._codec.stop_zoom(), *self._codec.drive((0, 0))])
+        if self._emulated:
+            self._emulated.close()
+
+    def _step(self, axis: int, speed: float) -> int:
+        """The step nearest to this speed."""
+        table = self._speeds[axis]
+        return round(math.copysign(min(range(len(table)), key=lambda step: abs(table[step] - abs(speed))), speed))
+
+    def _drive(self, speeds: Angles, now: float) -> None:
+        if (steps := (self._step(0, speeds[0]), self._step(1, speeds[1]))) != self._steps:
+            self._send_drive(steps, now)
+            pan, tilt = (math.copysign(table[abs(step)], step) for table, step in zip(self._speeds, steps, strict=True))
+            self._belief.turn_at((pan, tilt), now)
+
+    def _send_drive(self, steps: Steps, now: float) -> None:
+        self._steps, self._driven_at = steps, now
+        packets = self._codec.drive((steps[0] * self._signs[0], steps[1] * self._signs[1]))
+        self._line.order("motion", packets, urgent=not any(steps))
+
+    def _pursue(self, goal: Angles, pose: Angles, now: float) -> None:
+        belief = self._belief
+        seconds = _APPROACH + self._settings.command_delay + belief.speed / belief.acceleration / 2
+        pan, tilt = (
+            math.copysign(min(max(abs(there - here) / seconds, table[1]), belief.speed), there - here)
+            * (abs(there - here) > max(_ARRIVED, table[1] * _APPROACH / 2))
+            for there, here, table in zip(goal, pose, self._speeds, strict=True)
+        )
+        self._drive((pan, tilt), now)
+        self._pursued = goal if pan or tilt else None
+
+    def _ask_or_reckon(self, now: float) -> None:
+        if self.dead_reckoned:
+            if not self._line.is_busy_with("start"):
+                self._line.hears()
+            correction, self._correction = self._correction, None
+            if correction and correction[1] > self._moved_at + _SETTLES and math.hypot(*correction[0]) > _ARRIVED:
+                self._belief.shift(correction[0])
+                self._moved_at = now - _SETTLES / 2  # pictures from before this are already accounted for
+                self._dropped += math.hypot(*correction[0]) > 4 * _ARRIVED
+            return
+        turning, zooming = (now - then < _SETTLES for then in (self._moved_at, self._zoomed_at))
+        waited = now - self._asked_at
+        due = waited > (_ASK_EVERY if turning or zooming or not self.responding else _ASK_AT_REST_EVERY)
+        if due and not self._line.is_busy_with("pose") and not self._line.is_busy_with("magnification"):
+            self._asked_at = now
+            self._line.order("pose", self._codec.ask_pose)
+            if self._settings.zoom_max > 1 and (zooming or not turning):
+                self._line.order("magnification", [self._codec.ask_zoom])
+
+    def _on_send(self, subject: str) -> None:
+        self._when_asked = [*self._belief.pose(self._now), math.log(self._lens.zoom(self._now))]
+
+    def _heed(self, reply: Reply, now: float) -> None:
+        settings, axis = self._settings, _AXES[reply.kind]
+        if axis == 2:
+            told = math.log(settings.magnification(reply.counts / settings.zoom_counts))
+        else:
+            middle = sum((settings.pan_range, settings.tilt_range)[axis]) / 2
+            told = nearest_turn(settings.to_angle(axis, reply.counts), middle)
+        error = told - self._when_asked[axis]
+        if abs(error) > _SURPRISE[axis]:
+            # VISCA has no checksum, so a leap is believed only when the next answer bears it out.
+            before, self._doubted[axis] = self._doubted.get(axis, math.inf), error
+            if abs(error - before) > 0.7 * abs(error):
+                self._asked_at = -math.inf
+                return
+        self._doubted.pop(axis, None)
+        if axis == 2:
+            self._lens.shift(error * (abs(error) > 0.003))
+        else:
+            at_rest = now - self._moved_at > _SETTLES
+            # Moved by another hand, or only now found: either way it is not where the policy thinks.
+            self._dropped += axis not in self._located or (at_rest and abs(error) > 4 * _ARRIVED)
+            self._located.add(axis)
+            self._belief.shift((0.0, error) if axis else (error, 0.0))
+
+    def _start_over(self, now: float) -> None:
+        """Each connection begins with a stop."""
+        self._breaks, self._dropped, self._located = self._line.breaks, self._dropped + 1, set()
+        self._pursued, self._steps = None, (0, 0)
+        self._belief.stop(now)
+        self.zoom_to(1.0, now)  # the lens's view is known only from there

@@ -1,0 +1,115 @@
+"""The ways to a head. Nothing here waits for a reply, and every fault is an OSError."""
+
+from __future__ import annotations
+
+import ipaddress
+import socket
+import struct
+from contextlib import suppress
+from typing import Protocol
+
+import serial
+
+SONY_PORT = 52381
+
+_CONNECTS_WITHIN = 0.3  # s
+_COMMAND, _INQUIRY, _REPLY, _CONTROL, _CONTROL_REPLY = 0x0100, 0x0110, 0x0111, 0x0200, 0x0201
+_HEADER = struct.Struct(">HHI")  # type, length, sequence
+
+
+class Link(Protocol):
+    def send(self, data: bytes) -> None: ...
+    def receive(self) -> bytes: ...
+    def close(self) -> None: ...
+
+
+class SerialLink:
+    def __init__(self, device: str, baud: int) -> None:
+        self._port = serial.Serial(device, baud, timeout=0, write_timeout=_CONNECTS_WITHIN, exclusive=True)
+
+    def send(self, data: bytes) -> None:
+        self._port.write(data)
+
+    def receive(self) -> bytes:
+        return self._port.read(4096)
+
+    def close(self) -> None:
+        self._port.close()
+
+
+class SocketLink:
+    def __init__(self, host: str, port: int, kind: socket.SocketKind, local_port: int = 0) -> None:
+        family, _, _, _, address = socket.getaddrinfo(host, port, type=kind)[0]
+        self._socket = socket.socket(family, kind)
+        try:
+            self._socket.settimeout(_CONNECTS_WITHIN)
+            if kind == socket.SOCK_STREAM:
+                self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            elif local_port and not ipaddress.ip_address(address[0]).is_loopback:
+                self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)  # each camera has its own socket
+                self._socket.bind(("", local_port))
+            self._socket.connect(address)
+            self._socket.setblocking(False)
+        except OSError:
+            self._socket.close()
+            raise
+
+    def send(self, data: bytes) -> None:
+        self._socket.sendall(data)
+
+    def receive(self) -> bytes:
+        return b"".join(self.pieces())
+
+    def pieces(self) -> list[bytes]:
+        pieces: list[bytes] = []
+        with suppress(BlockingIOError):
+            while len(pieces) < 64:
+                pieces.append(self._socket.recv(4096))
+                if not pieces[-1] and self._socket.type == socket.SOCK_STREAM:
+                    raise ConnectionResetError("the head closed the connection")
+        return pieces
+
+    def close(self) -> None:
+        self._socket.close()
+
+
+class SonyHeaders:
+    """The header that Sony's cameras want around each VISCA packet over IP."""
+
+    def __init__(self) -> None:
+        self._unanswered = b""
+        self.reset()
+
+    def reset(self) -> bytes:
+        self._sequence, self._unanswered, self.out_of_step = 0, b"", False
+        return _HEADER.pack(_CONTROL, 1, 0) + b"\x01"
+
+    def wrap(self, packet: bytes) -> bytes:
+        """A packet that is sent again keeps its number."""
+        self._sequence, self._unanswered = (self._sequence + (packet != self._unanswered)) % 2**32, packet
+        return _HEADER.pack(_INQUIRY if packet[1] == 0x09 else _COMMAND, len(packet), self._sequence) + packet
+
+    def unwrap(self, datagram: bytes) -> bytes:
+        """Nothing for a reply to an earlier packet."""
+        kind, length, sequence = _HEADER.unpack_from(datagram.ljust(_HEADER.size, b"\0"))
+        payload = datagram[_HEADER.size :]
+        self.out_of_step |= kind in (_CONTROL, _CONTROL_REPLY) and payload == b"\x0f\x01"
+        if (kind, length, sequence) != (_REPLY, len(payload), self._sequence):
+            return b""
+        self._unanswered = b""
+        return payload
+
+
+class SonyLink(SocketLink):
+    def __init__(self, host: str, port: int) -> None:
+        super().__init__(host, port, socket.SOCK_DGRAM, SONY_PORT)  # some answer only to that port
+        self._headers = SonyHeaders()
+        super().send(self._headers.reset())
+
+    def send(self, data: bytes) -> None:
+        if self._headers.out_of_step:
+            super().send(self._headers.reset())
+        super().send(self._headers.wrap(data))
+
+    def receive(self) -> bytes:
+        return b"".join(map(self._headers.unwrap, self.pieces()))
