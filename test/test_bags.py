@@ -26,7 +26,7 @@ from wisecam_bringup.cli import main
 from wisecam_bringup.graph import plan_replay
 from wisecam_core import Frame
 from wisecam_ros import topics
-from wisecam_ros.conversions import from_frame, from_pose
+from wisecam_ros.conversions import from_lens, from_picture, from_pose
 from wisecam_ros.share import share_folder
 
 BUSY = [
@@ -114,7 +114,11 @@ def test_a_bag_from_ros2_bag_record_with_other_names(tmp_path, capsys, storage):
     kinds = {"/pi/picture": "Image", "/pi/info": "CameraInfo", "/robot/joints": "JointState"}
     for number in range(45):
         stamp = 100 + number / 10
-        messages = *from_frame(Frame(scene.expose(number / 10, HOME).picture, stamp, LENS)), from_pose(stamp, HOME)
+        messages = (
+            from_picture(scene.expose(number / 10, HOME).picture, stamp),
+            from_lens(LENS, stamp),
+            from_pose(stamp, HOME),
+        )
         rows += [(topic, round(stamp * 1e9), serialize_message(message)) for topic, message in enumerate(messages)]
     if storage == "db3":
         with sqlite3.connect(tmp_path / "other_0.db3") as database:

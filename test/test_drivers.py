@@ -60,6 +60,7 @@ class Bench:
 
 
 WIRED = SLOW | {"emulate": True, "speed_deg": 27, "acceleration_deg": 600, "zooms": [1, 1.52, 2.6, 5.7, 18]}
+WIRED |= {"pan_speeds_deg": TRUE_SPEEDS, "tilt_speeds_deg": TRUE_SPEEDS}
 HEADS |= {f"visca {link}": (ViscaSettings(link=link, **WIRED), open_wire) for link in ("serial", "udp", "tcp", "sony")}
 HEADS |= {
     "visca, five nibbles": (ViscaSettings(quirks=["five_nibbles"], **WIRED), open_wire),
@@ -69,8 +70,6 @@ HEADS |= {
             quirks=["no_position"],
             absolute_moves=False,
             reports_position=False,
-            pan_speeds_deg=TRUE_SPEEDS,
-            tilt_speeds_deg=TRUE_SPEEDS,
             **WIRED,
         ),
         open_wire,
@@ -229,3 +228,12 @@ def test_a_stop_is_obeyed_however_old_its_frame(bench):
     bench.run(0.3, Command((0.7, 0.0)))
     bench.run(0.02, Command(stop=True), age=60)
     assert bench.run(3)[0] < 0.4
+
+
+def test_an_onvif_camera_that_drops_its_goal_does_not_keep_its_speed():
+    settings = StepperSettings(emulate=True, moves="absolute")
+    bench = Bench(SteppedGimbal(settings), settings)
+    bench.run(0.5, then=Command(speeds=(0.2, 0.0)))
+    bench.driver.gimbal._pilot.dropped_goals += 1
+    assert bench.run(4)[0] < 0.2
+    bench.driver.close(bench.now)

@@ -146,3 +146,47 @@ def test_the_first_and_the_last_packet_are_a_stop():
 def test_a_missing_serial_port_is_explained():
     with pytest.raises(WiseCamError, match=r"cannot open the serial port /dev/ttyNONE\. Plug it in"):
         open_wire(ViscaSettings(device="/dev/ttyNONE"))
+
+
+@pytest.fixture
+def bench_for():
+    benches = []
+
+    def bench_for(kind, **changes):
+        settings = kind(**WIRED | changes)
+        benches.append(bench := Bench(open_wire(settings), settings))
+        bench.run(1)
+        return bench, bench.driver.gimbal._emulated
+
+    yield bench_for
+    for bench in benches:
+        bench.driver.close(bench.now)
+
+
+@pytest.mark.parametrize("kind", [ViscaSettings, PelcoSettings])
+def test_a_lost_stop_is_sent_again(bench_for, kind):
+    bench, head = bench_for(kind)
+    bench.run(0.5, then=Command(speeds=(0.2, 0.0)))
+    until = bench.now + 0.25
+    head.loses = lambda data: bench.now < until
+    assert bench.run(6, Command(speeds=(0.0, 0.0)))[0] < 0.25
+
+
+def test_a_head_that_ignores_a_goal_does_not_go_on_at_its_last_speed(bench_for):
+    bench, head = bench_for(PelcoSettings)
+    head.loses = lambda data: data[3] in (0x4B, 0x4D)
+    bench.run(0.5, then=Command(speeds=(0.2, 0.0)))
+    assert bench.run(4, Command((0.0, 0.0)))[0] < 0.15
+
+
+def test_a_stream_of_goals_starves_neither_of_pelcos_axes(bench_for):
+    bench, _ = bench_for(PelcoSettings)
+    assert bench.run(3, then=Command((0.3, 0.2))) == pytest.approx((0.3, 0.2), abs=CLOSE)
+
+
+def test_a_head_that_does_not_tell_its_zoom_keeps_its_line_and_turning_does_not_cut_the_zoom_short(bench_for):
+    bench, head = bench_for(PelcoSettings)
+    head.loses, halts = lambda data: data[3] == 0x55, bench.driver.halts
+    bench.run(0.3, Command(speeds=(0.2, 0.0), zoom=18))
+    bench.run(10)
+    assert bench.driver.halts == halts and head.mechanics.zoom(bench.now) == pytest.approx(18, rel=0.01)

@@ -8,8 +8,6 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import cv2
-from rclpy.qos import QoSProfile
 from rclpy.serialization import serialize_message
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CompressedImage, Image
@@ -24,7 +22,7 @@ from wisecam_bags.writer import BagWriter
 from wisecam_core import Frame, Lens, WiseCamError
 from wisecam_core.messages import to_picture, to_seconds
 from wisecam_ros import topics
-from wisecam_ros.conversions import from_frame, from_pose, to_time
+from wisecam_ros.conversions import compressed, from_lens, from_picture, from_pose, to_time
 from wisecam_ros.share import share_folder
 from wisecam_ros.stage import Stage
 
@@ -49,14 +47,15 @@ class RecorderNode(Stage[RecorderSettings]):
     def __init__(self, arguments: list[str] | None = None) -> None:
         super().__init__("recorder", RecorderSettings, arguments)
         settings, self._seen = self.settings, 0
-        self._images = self.resolve_topic_name(f"{topics.IMAGE.name}/compressed")
+        self._images = self.resolve_topic_name(topics.COMPRESSED.name)
         self._bag = self._open_bag(settings) if settings.bag else None
         self._visits = (
             Visits(Path(settings.clips).expanduser(), round(settings.clips_cap_mb * 1e6)) if settings.clips else None
         )
         if self._visits:
             self.listen(topics.CRITICAL_POINTS, self._on_points)
-        self.create_subscription(Image, topics.IMAGE.name, self._on_image, QoSProfile(depth=30))
+        for topic in topics.FRAMES:
+            self.listen(topic.deeper(30), self._on_image)
 
     def _open_bag(self, settings: RecorderSettings) -> BagWriter:
         names = {self.resolve_topic_name(topic.name): topic for topic in _RECORDED}
@@ -76,7 +75,7 @@ class RecorderNode(Stage[RecorderSettings]):
         for name, topic in names.items():
             writer = self._writer_of(bag, name, stands=topic is topics.ACTOR)
             self.create_subscription(topic.type, name, writer, topic.deeper(200).qos, raw=True)
-        self.create_timer(_FLUSH_EVERY, lambda: bag.flush(time.time_ns()))
+        self.every(_FLUSH_EVERY, lambda: bag.flush(time.time_ns()))
         print(f"Recording to {bag.bag}", flush=True)
         return bag
 
@@ -93,17 +92,18 @@ class RecorderNode(Stage[RecorderSettings]):
     def _on_points(self, points: CriticalPoints) -> None:
         self._seen = points.target * points.seen
 
-    def _on_image(self, image: Image) -> None:
-        picture, kind = to_picture(image), self.settings.frames
-        if self._bag:
-            compressed = CompressedImage(header=image.header, format=f"bgr8; {kind} compressed bgr8")
-            compressed.data.frombytes(
-                cv2.imencode(f".{kind}", picture, (cv2.IMWRITE_JPEG_QUALITY, 85) * (kind == "jpeg"))[1].tobytes()
-            )
-            self._bag.write(self._images, serialize_message(compressed), time.time_ns())
-        if self._visits:
-            lens = Lens.from_view(image.width, image.height, 1.0)  # a clip has no use for it
-            self._visits.add(Frame(picture, to_seconds(image.header.stamp), lens), self._seen)
+    def _on_image(self, image: Image | CompressedImage) -> None:
+        stamp, as_it_came = to_seconds(image.header.stamp), isinstance(image, CompressedImage)
+        try:
+            if self._bag:
+                packed = image if as_it_came else compressed(to_picture(image), stamp, self.settings.frames)
+                self._bag.write(self._images, serialize_message(packed), time.time_ns())
+            if self._visits:
+                picture = to_picture(image)
+                lens = Lens.from_view(picture.shape[1], picture.shape[0], 1.0)  # a clip has no use for it
+                self._visits.add(Frame(picture, stamp, lens), self._seen)
+        except WiseCamError as error:
+            self.get_logger().error(f"skipping a frame: {error}", throttle_duration_sec=10.0)
 
     def close(self) -> None:
         if self._bag:
@@ -146,8 +146,7 @@ class PlayerNode(Stage[PlayerSettings]):
             self._send_clock(Clock(clock=to_time(frame.stamp + (points.age if points else 0.1))))
             if self.closing.wait(max(due - time.monotonic(), 0.005)):
                 return
-            image, info = from_frame(frame)
-            self._send_info(info)
-            self._send_image(image)
+            self._send_info(from_lens(frame.lens, frame.stamp))
+            self._send_image(from_picture(frame.picture, frame.stamp))
         self.closing.wait(0.5)
         self.finished = True

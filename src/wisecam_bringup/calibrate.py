@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
@@ -170,15 +169,7 @@ def _topic_source(camera: CameraSettings, closers: ExitStack) -> FrameSource:
     from wisecam_core.settings import Settings
     from wisecam_ros.stage import Stage
 
-    spinner, stage = closers.enter_context(spinning([], catch_signals=False)), Stage("calibration", Settings)
-    spinner.add(stage)
-    source, done = TopicSource(stage, camera), threading.Event()
-
-    def spin() -> None:
-        while not done.is_set():
-            spinner.spin_once()
-
-    (thread := threading.Thread(target=spin, daemon=True)).start()
-    closers.callback(thread.join)
-    closers.callback(done.set)
+    host = closers.enter_context(spinning([], catch_signals=False))
+    source = TopicSource(host.spinner().start(lambda: Stage("calibration", Settings)), camera)
+    host.spin()
     return source

@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from wisecam_bringup.exit_codes import INTERRUPTED, USER_FAULT
-from wisecam_bringup.graph import plan, store_folder
+from wisecam_bringup.graph import plan, plan_cameras, store_folder
 from wisecam_bringup.network import NETWORK_VARIABLE
 from wisecam_bringup.passwords import restart_without_passwords
 from wisecam_bringup.programs import PROFILES
@@ -63,23 +63,19 @@ def _add_run(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     add("--summary", type=Path, metavar="FILE", help="write the closing summary as JSON")
     add("--track", type=Path, metavar="FILE", help="write the target's box for each frame, in MOT format")
     add("--namespace", type=_namespace, default="", help="a namespace for all nodes and topics")
+    add("--nodes", default="", metavar="A,B", help="run only these nodes here, such as camera,driver")
     add("--network", action="store_true", help="let other hosts see and steer the camera")
 
 
 def _run(given: argparse.Namespace) -> None:
-    plans = plan(
-        given.profile,
-        given.sim,
-        given.video,
-        given.config,
-        given.set + [f"recorder.bag={given.record}"] * bool(given.record),
-    )
+    changes = given.set + [f"recorder.bag={given.record}"] * bool(given.record)
+    cameras = plan_cameras(given.profile, given.sim, given.video, given.config, changes, given.nodes)
     _keep_apart([given.config, given.video and Path(given.video)], [given.summary, given.track])
     if given.network:
         os.environ[NETWORK_VARIABLE] = "1"
     from wisecam_bringup.run import run
 
-    run(plans, given.namespace, given.duration, given.summary, given.track)
+    run(cameras, given.namespace, given.duration, given.summary, given.track)
 
 
 def _add_replay(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
@@ -165,13 +161,14 @@ def _add_eval(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     add("--walkers", type=_positive(int), default=50, metavar="N", help="how many walks; all sizes follow it (50)")
     add("--seconds", type=_positive(float), default=300.0, metavar="S", help="how long a walk is (300)")
     add("--rig", choices=("servo", "stepper", "outdoor"), default="servo", help="adapt: the camera (servo)")
+    add("--cameras", type=_positive(int), default=8, metavar="N", help="cost: how many to run at once (8)")
     add("--steps", type=_positive(int), default=5_000_000, metavar="N", help="adapt: frames to train for (5 million)")
     add("--seed", type=_positive(int), default=1)
     add("--jobs", type=_positive(int), default=len(os.sched_getaffinity(0)), metavar="N", help="processes (all cores)")
 
 
 def _eval(given: argparse.Namespace) -> None:
-    from wisecam_eval.experiments import EXPERIMENTS, choose, evaluate
+    from wisecam_eval.experiments import EXPERIMENTS, Experiment, choose, evaluate
     from wisecam_eval.study import Study
 
     if given.seconds < 10:
@@ -179,8 +176,9 @@ def _eval(given: argparse.Namespace) -> None:
     figures = given.json or given.html.with_suffix(".json")
     _keep_apart([given.walks], [given.html, figures])
     sizes = given.walkers, given.seconds, given.seed, given.jobs
-    study = Study(*sizes, given.walks, tuple(given.video), given.rig, given.steps)
-    evaluate(choose(given.names, study, EXPERIMENTS), study, given.html, figures, given.plots)
+    study = Study(*sizes, given.walks, tuple(given.video), given.rig, given.steps, given.cameras)
+    known = EXPERIMENTS | {"cost": Experiment("wisecam_bringup.cost:cost")}  # it needs ROS
+    evaluate(choose(given.names, study, known), study, given.html, figures, given.plots)
 
 
 def _add_train(add_parser: Callable[..., argparse.ArgumentParser]) -> None:

@@ -33,10 +33,11 @@ def plan(
 
 
 def plan_cameras(
-    profile: str, sim: bool, video: str, config: Path | None, changes: Sequence[str], only: Sequence[str] = ()
+    profile: str, sim: bool, video: str, config: Path | None, changes: Sequence[str], nodes: str = ""
 ) -> dict[str, list[NodePlan]]:
-    """Likewise, for each camera that the config file lists. `only` names the nodes that run on this host."""
-    cameras = {}
+    """Likewise, for each camera that the config file lists. `nodes` lists those of this host, if not all."""
+    cameras, only = {}, nodes.lower().replace(",", " ").split()
+    changes = ["camera.compressed=true"] * bool(only) + list(changes)
     for index, (name, choices) in enumerate(read_choices(config, changes).items()):
         try:
             cameras[name] = _plan(profile, sim, video, choices, name, index)

@@ -6,13 +6,14 @@ import os
 from pathlib import Path
 from typing import Any
 
+from ament_index_python import get_package_prefix
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from wisecam_bringup.exit_codes import USER_FAULT
-from wisecam_bringup.graph import plan, plan_replay
+from wisecam_bringup.graph import plan_cameras, plan_replay
 from wisecam_bringup.network import NETWORK_VARIABLE, confine_dds
 from wisecam_core import WiseCamError
 from wisecam_ros.share import share_folder
@@ -23,6 +24,7 @@ _SWITCH = ["true", "false", "True", "False"]
 _LIVE = [
     ("sim", "false", "Run the real driver against an emulated device and the virtual camera", _SWITCH),
     ("video", "", "Turn a virtual camera inside this recording", None),
+    ("nodes", "", "Start only these nodes here, such as camera,driver", None),
     ("learn", "false", "Learn on the device; needs the train extra", _SWITCH),
     ("record", "", "Record a bag in this folder; if it exists, a new dated bag inside it", None),
 ]
@@ -53,9 +55,12 @@ def _nodes(context: LaunchContext, profile: str) -> list[Node]:
     changes = [f"{node}.{name}=true" for node, name in (("viewer", "page"), ("learner", "learn")) if name in on]
     changes += [f"recorder.bag={given.get('record')}"] * bool(given.get("record"))
     if profile == "replay":
-        plans = plan_replay(Path(given["bag"]).expanduser(), config, changes)[0]
+        cameras = {"": plan_replay(Path(given["bag"]).expanduser(), config, changes)[0]}
     else:
-        plans = plan(profile, "sim" in on, given["video"], config, changes)
+        cameras = plan_cameras(profile, "sim" in on, given["video"], config, changes, given["nodes"])
+    spaces = {name: f"{given['namespace'].strip('/')}/{name}".strip("/") for name in cameras}
+    for package in ("robot_state_publisher", "rviz2") * ("rviz" in on):  # before any node is left running
+        get_package_prefix(package)
     if "network" in on:
         os.environ[NETWORK_VARIABLE] = "1"
     confine_dds()  # here too, for RViz and robot_state_publisher
@@ -64,7 +69,7 @@ def _nodes(context: LaunchContext, profile: str) -> list[Node]:
         Node(
             package="wisecam",
             executable=node.executable,
-            arguments=[*node.arguments(given["namespace"]), *common],
+            arguments=[*node.arguments(spaces[name]), *common],
             output="screen",
             respawn=True,
             respawn_delay=1.0,
@@ -72,9 +77,10 @@ def _nodes(context: LaunchContext, profile: str) -> list[Node]:
                 node.node, node.node == "player" or getattr(node.settings, "source", "") == "video"
             ),
         )
+        for name, plans in cameras.items()
         for node in plans
     ]
-    return nodes + (_rviz(given["namespace"], profile == "replay") if "rviz" in on else [])
+    return nodes + [node for space in spaces.values() if "rviz" in on for node in _rviz(space, profile == "replay")]
 
 
 def _rviz(namespace: str, on_bag_clock: bool) -> list[Node]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections import Counter, OrderedDict
 from collections.abc import Callable
 from typing import Any
@@ -10,27 +11,34 @@ from typing import Any
 from sensor_msgs.msg import CameraInfo
 from wisecam.msg import CriticalPoints, HeadState, RotationCommand
 
+from wisecam_bringup.network import NETWORK_VARIABLE
 from wisecam_core.messages import to_seconds
 from wisecam_core.settings import Settings
 from wisecam_policy.supervisor import State
 from wisecam_ros import topics
+from wisecam_ros.shortcut import Delivery
 from wisecam_ros.stage import Stage
 
 _FRAMES_IN_FLIGHT = 64
 
 
 class Monitor(Stage[Settings]):
-    def __init__(self, arguments: list[str], on_points: Callable[[CriticalPoints], None]) -> None:
-        super().__init__("monitor", Settings, arguments)
+    def __init__(self, namespace: str, on_points: Callable[[CriticalPoints], None] = lambda points: None) -> None:
+        # On several hosts each has a monitor, and nodes' names should differ.
+        name = f"monitor_{os.getpid()}" if os.environ.get(NETWORK_VARIABLE) == "1" else "monitor"
+        super().__init__(name, Settings, ["--ros-args", "-r", f"__ns:=/{namespace.strip('/')}"])
         self._tell_points = on_points
         self._points, self._head, self._state = CriticalPoints(), HeadState(), "starting"
-        self._frames = self._seen = self._losses = 0
+        self.count_afresh()
         self._published: OrderedDict[float, int] = OrderedDict()
-        self._latencies: Counter[float] = Counter()  # by tenths of a millisecond, so that weeks take no memory
-        self.listen(topics.CAMERA_INFO, self._on_frame)
+        self.listen_timed(topics.CAMERA_INFO, self._on_frame)
         self.listen(topics.CRITICAL_POINTS, self._on_points)
-        self.listen(topics.ROTATION_COMMAND, self._on_command)
+        self.listen_timed(topics.ROTATION_COMMAND, self._on_command)
         self.listen(topics.HEAD_STATE, self._on_head)
+
+    def count_afresh(self) -> None:
+        self._frames = self._seen = self._losses = 0
+        self._latencies: Counter[float] = Counter()  # by tenths of a millisecond, so that weeks take no memory
 
     def status(self) -> str:
         pan, tilt = map(math.degrees, self._points.gaze)
@@ -53,13 +61,13 @@ class Monitor(Stage[Settings]):
 
     def _latency_quantile(self, share: float) -> float | None:
         left = share * self._latencies.total()
-        for latency, count in sorted(self._latencies.items()):
+        for latency, count in sorted(self._latencies.copy().items()):
             if (left := left - count) <= 0:
                 return latency
         return None
 
-    def _on_frame(self, info: CameraInfo, delivery: dict[str, int]) -> None:
-        self._published[to_seconds(info.header.stamp)] = delivery["source_timestamp"]
+    def _on_frame(self, info: CameraInfo, delivery: Delivery) -> None:
+        self._published[to_seconds(info.header.stamp)] = delivery["received_timestamp"]
         if len(self._published) > _FRAMES_IN_FLIGHT:
             self._published.popitem(last=False)
 
@@ -67,11 +75,11 @@ class Monitor(Stage[Settings]):
         self._points, self._frames, self._seen = points, self._frames + 1, self._seen + points.seen
         self._tell_points(points)
 
-    def _on_command(self, command: RotationCommand, delivery: dict[str, int]) -> None:
+    def _on_command(self, command: RotationCommand, delivery: Delivery) -> None:
         self._losses += self._state == State.TRACKING and command.state == State.SEARCHING
         self._state = command.state
         if published := self._published.pop(to_seconds(command.header.stamp), None):
-            self._latencies[round((delivery["source_timestamp"] - published) / 1e6, 1)] += 1
+            self._latencies[round((delivery["received_timestamp"] - published) / 1e6, 1)] += 1
 
     def _on_head(self, head: HeadState) -> None:
         self._head = head

@@ -11,6 +11,8 @@ NETWORK_VARIABLE = "WISECAM_NETWORK"
 def confine_dds() -> None:
     """Call before rclpy.init. ROS's setup script exports SUBNET for everyone, so that is no sign of a wish."""
     if os.environ.get(NETWORK_VARIABLE) == "1":
+        if "FASTDDS_DEFAULT_PROFILES_FILE" not in os.environ:
+            os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(Path(__file__).with_name("network.xml")))
         return
     for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
         os.environ.pop(name, None)

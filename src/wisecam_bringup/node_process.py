@@ -16,10 +16,11 @@ PARENT_VARIABLE = "WISECAM_PARENT"  # the process with which this one ends
 
 def main(program: str) -> int:
     try:
-        with spinning(sys.argv) as spinner:
-            spinner.add(resolve_name(PROGRAMS[program].node_class)())
+        with spinning(sys.argv) as host:
+            host.spinner().start(resolve_name(PROGRAMS[program].node_class))
+            host.spin()
             parent = os.environ.get(PARENT_VARIABLE)
-            while spinner.spin_once() and parent in (None, str(os.getppid())):
+            while host.goes_on() and parent in (None, str(os.getppid())):
                 pass
     except WiseCamError as error:
         print(f"wisecam: {error}", file=sys.stderr)

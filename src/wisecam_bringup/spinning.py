@@ -1,57 +1,115 @@
-"""Runs nodes on one executor until a signal comes, and closes them whatever happens."""
+"""Runs nodes until a signal comes, and closes them whatever happens."""
 
 from __future__ import annotations
 
 import logging
 import signal
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import cv2
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.executors import ConditionReachedException, ShutdownException, SingleThreadedExecutor, TimeoutException
 from rclpy.signals import SignalHandlerOptions
 
 from wisecam_bringup.network import confine_dds
+from wisecam_ros.shortcut import Shortcut
 from wisecam_ros.stage import Stage
+
+T = TypeVar("T", bound=Stage[Any])
+
+_LONGEST_WAIT = 1.2  # s; without frames, what waits in the shortcut is seen to after that
 
 
 class Spinner:
+    """One camera's nodes on one executor. Each camera has its own, since a wake-up takes longer with every node."""
+
+    def __init__(self, closers: ExitStack, shortcut: Shortcut) -> None:
+        self._closers, self._shortcut, self._executor = closers, shortcut, SingleThreadedExecutor()
+        self.stages: list[Stage[Any]] = []
+        self.fault: BaseException | None = None
+
+    def start(self, make: Callable[[], T]) -> T:
+        with self._shortcut.for_new_nodes():
+            stage = make()
+        self._closers.callback(stage.close)
+        self.stages.append(stage)
+        self._executor.add_node(stage)
+        return stage
+
+    def spin(self) -> None:
+        """On a thread of its own."""
+        self._shortcut.is_open = True
+        (thread := threading.Thread(target=self._spin, name="executor", daemon=True)).start()
+        self._closers.callback(thread.join)
+        self._closers.callback(self._executor.wake)
+        self._closers.callback(setattr, self._shortcut, "is_open", False)
+
+    def _spin(self) -> None:
+        try:
+            while self._shortcut.is_open:
+                self._spin_once()
+        except BaseException as fault:
+            self.fault = fault
+
+    def _spin_once(self) -> None:
+        try:
+            job = self._executor.wait_for_ready_callbacks(_LONGEST_WAIT, condition=lambda: not self._shortcut.is_open)[
+                0
+            ]
+        except (TimeoutException, ShutdownException, ConditionReachedException):
+            job = None
+        if job:
+            with self._shortcut.one_at_a_time:
+                job()
+            job.result()  # raises what the callback raised
+        self._shortcut.deliver()
+
+
+class Host:
+    """All of this process's nodes."""
+
     def __init__(self, closers: ExitStack) -> None:
-        self._closers, self._executor = closers, SingleThreadedExecutor()
-        self._stages: list[Stage[Any]] = []
-        self._signalled = False
+        self._closers, self._signalled = closers, threading.Event()
+        self._spinners: list[Spinner] = []
         self._checks: list[Callable[[], None]] = []
+
+    def spinner(self, shortcut: Shortcut | None = None) -> Spinner:
+        self._spinners.append(Spinner(self._closers, shortcut or Shortcut()))
+        return self._spinners[-1]
 
     def watch(self, check: Callable[[], None]) -> None:
         self._checks.append(check)
+
+    def spin(self) -> None:
+        """Once all nodes have been started."""
+        for spinner in self._spinners:
+            spinner.spin()
+
+    def goes_on(self, seconds: float = 0.25) -> bool:
+        """Waits that long. False when it is time to stop; a node's fault is raised here."""
+        signalled = self._signalled.wait(seconds)
+        for fault in filter(None, (spinner.fault for spinner in self._spinners)):
+            raise fault
+        for check in self._checks:
+            check()
+        return not signalled and not any(stage.finished for spinner in self._spinners for stage in spinner.stages)
 
     def catch_signals(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # respect nohup
                 signal.signal(number, self._on_signal)
 
-    def add(self, stage: Stage[Any]) -> None:
-        self._closers.callback(stage.close)
-        self._stages.append(stage)
-        self._executor.add_node(stage)
-
-    def spin_once(self) -> bool:
-        """False when it is time to stop."""
-        self._executor.spin_once(timeout_sec=0.1)
-        for check in self._checks:
-            check()
-        return not self._signalled and not any(stage.finished for stage in self._stages)
-
     def _on_signal(self, *_: object) -> None:
-        self._signalled = True
         # A launch passes Ctrl-C on a second time, which must not kill the process while it closes.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
+        threading.Thread(target=self._signalled.set).start()  # the interrupted thread may hold the event's lock
 
 
 @contextmanager
-def spinning(arguments: list[str], catch_signals: bool = True) -> Iterator[Spinner]:
+def spinning(arguments: list[str], catch_signals: bool = True) -> Iterator[Host]:
     confine_dds()
     cv2.setNumThreads(1)  # the pictures are small, and a pool costs more than it saves
     logging.basicConfig(format="%(levelname)s: %(message)s")
@@ -59,7 +117,7 @@ def spinning(arguments: list[str], catch_signals: bool = True) -> Iterator[Spinn
     rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     with ExitStack() as closers:
         closers.callback(rclpy.try_shutdown)
-        spinner = Spinner(closers)
+        host = Host(closers)
         if catch_signals:
-            spinner.catch_signals()
-        yield spinner
+            host.catch_signals()
+        yield host

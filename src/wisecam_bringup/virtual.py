@@ -10,7 +10,7 @@ from wisecam_camera.settings import CameraSettings
 from wisecam_camera.virtual import open_video
 from wisecam_sim.onvif import mechanics as onvif
 from wisecam_sim.video_view import fitting_lens
-from wisecam_sim.wire.mechanics import magnification
+from wisecam_sim.wire.mechanics import magnification, speed
 
 _OF_A_REAL_HEAD = (
     *("moves", "pan_step_deg", "tilt_step_deg", "pan_position_deg", "tilt_position_deg", "tilt_zero_deg"),
@@ -29,6 +29,10 @@ def use_emulated_head(values: Sections) -> None:
         values["tracker"].pop("home_view", None)
     driver["emulate"] = True
     if is_wired:
+        for axis, reach in (("pan", 1.0), ("tilt", 19 / 23 if driver["kind"] == "visca" else 1.0)):
+            driver.setdefault(
+                f"{axis}_speeds_deg", [round(math.degrees(speed(reach * step / 6)), 1) for step in range(7)]
+            )
         driver.setdefault("zooms", [round(magnification(step / 8), 3) for step in range(9)])
     elif driver["kind"] == "stepper" and "zoom_cap" in values["policy"] and "moves" not in driver:
         driver.setdefault("zooms", [1.0, onvif.ZOOM])

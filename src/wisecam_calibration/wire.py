@@ -15,7 +15,7 @@ from wisecam_calibration.probe import AXES, DoesNotWork, Measured, first_view, p
 from wisecam_calibration.trial import latest_frame, try_move
 from wisecam_calibration.zoom import go_wide, measure_zoom
 from wisecam_core import WiseCamError
-from wisecam_ptz_driver.wire.line import Line
+from wisecam_ptz_driver.wire.line import HALT, START, Line
 from wisecam_ptz_driver.wire.protocol import Codec, Packet
 from wisecam_ptz_driver.wire.settings import WireSettings
 
@@ -41,7 +41,8 @@ class WireCalibration:
             self._send(self._codec.zoom_to(round(position * given.zoom_counts)))
 
         latest_frame(film)
-        go_wide(film, zoom_to)
+        if zoom_cap > 1:
+            go_wide(film, zoom_to)
         self._tells = self._ask() is not None
         start = first_view(film)
         self._say("Measuring the view and the delay")
@@ -57,7 +58,7 @@ class WireCalibration:
             found |= {f"{name}_inverted": scale < 0, f"{name}_speeds_deg": table}
         return_to(film, start, self._drive, measured)
         self._say("Measuring the zoom")
-        found |= measure_zoom(film, zoom_to, zoom_cap, measured.delay)
+        found |= measure_zoom(film, zoom_to, zoom_cap, measured.delay) if zoom_cap > 1 else {"zooms": [1.0]}
         found["acceleration_deg"] = max(degrees(measured.acceleration), 3 * found["speed_deg"], 10.0)
         return measured, found | {"command_delay": min(given.spacing, measured.delay)}
 
@@ -65,19 +66,19 @@ class WireCalibration:
         self._counts |= {reply.kind: reply.counts for reply in self._line.tend(self._film.now())}
         self._serve(self._film.now())
 
-    def _send(self, packets: list[Packet]) -> None:
+    def _send(self, packets: list[Packet], subject: str = "motion") -> None:
         for _ in range(300):
-            if self._line.is_open and not self._line.is_busy_with("start"):
+            if self._line.is_open and not self._line.is_busy_with(START):
                 break
             self._film.wait(0.02)
         else:
             raise WiseCamError("the head does not answer. Check driver.kind, driver.address and the link's settings.")
-        self._line.order("motion", packets)
+        self._line.order(subject, packets)
         self._tend()
 
     def _ask(self) -> tuple[int, int] | None:
         self._counts = {}
-        self._send(self._codec.ask_pose)
+        self._send([packet._replace(optional=True) for packet in self._codec.ask_pose])
         self._film.wait(1.0)
         return (self._counts["pan"], self._counts["tilt"]) if {"pan", "tilt"} <= self._counts.keys() else None
 
@@ -91,7 +92,8 @@ class WireCalibration:
         step = round(math.copysign(self._step(axis, entry), seconds))
         self._send(self._codec.drive((0, step) if axis else (step, 0)))
         self._film.wait(abs(seconds))
-        self._send(self._codec.drive((0, 0)))
+        self._line.cancel("motion")
+        self._send(self._codec.drive((0, 0)) * 2, HALT)
 
     def _speeds(self, axis: int, measured: Measured) -> tuple[list[float], float]:
         """The table, and the highest speed in it that was measured and not just guessed."""
@@ -125,10 +127,15 @@ class WireCalibration:
                 found |= {"pan_counts_per_deg": pan_unit, "tilt_counts_per_deg": tilt_unit, "tilt_zero_deg": zero}
                 aside = here[0] + round(pan_unit * degrees(0.1 * measured.hfov)), here[1]
                 steps = self._step(0, _PROBED_AT), self._step(1, _PROBED_AT)
-                trial = try_move(self._film, lambda: self._send(self._codec.go_to(aside, steps)))
+                trial = try_move(
+                    self._film,
+                    lambda: self._send([one._replace(optional=True) for one in self._codec.go_to(aside, steps)]),
+                )
                 found |= {"reports_position": True, "absolute_moves": 0.05 < trial.shift(0) < 0.15}
         for axis, angle in zip(AXES, home, strict=True):
-            low, high = (getattr(given, f"{axis}_{end}_deg") for end in ("min", "max"))
+            # A Pelco head's zero is wherever it was mounted, so its travel is counted from home.
+            shift = (angle - given.home_pan_deg) * (axis == "pan" and given.kind == "pelco")
+            low, high = (getattr(given, f"{axis}_{end}_deg") + shift for end in ("min", "max"))
             found |= {
                 f"home_{axis}_deg": angle,
                 f"{axis}_min_deg": min(low, angle),

@@ -5,7 +5,6 @@ from __future__ import annotations
 import queue
 import time
 from contextlib import closing, suppress
-from dataclasses import replace
 from typing import Any
 
 from wisecam_camera.live import Throttle
@@ -18,8 +17,8 @@ from wisecam_core.head import PoseHistory
 from wisecam_core.intake import take_in
 from wisecam_core.messages import to_lens, to_picture, to_seconds
 from wisecam_ros import topics
-from wisecam_ros.conversions import from_frame
-from wisecam_ros.inputs import follow_poses
+from wisecam_ros.conversions import compressed, from_lens, from_picture
+from wisecam_ros.inputs import PoseInput
 from wisecam_ros.stage import Stage
 
 _RECORDER_PATIENCE = 20.0  # s
@@ -29,9 +28,12 @@ _PLAUSIBLE_AGE = 3.0  # s; a stamp that is older is of another clock
 class CameraNode(Stage[CameraSettings]):
     def __init__(self, arguments: list[str] | None = None) -> None:
         super().__init__("camera", CameraSettings, arguments)
-        self._send_image, self._send_info = self.sender(topics.IMAGE), self.sender(topics.CAMERA_INFO)
+        self._topic, self._pack = (
+            (topics.COMPRESSED, compressed) if self.settings.compressed else (topics.IMAGE, from_picture)
+        )
+        self._send_image, self._send_info = self.sender(self._topic), self.sender(topics.CAMERA_INFO)
         self.source = self._open(self.settings)
-        self._zooms = follow_poses(self, topics.JOINT_STATES) if self.settings.zooms else PoseHistory()
+        self._zooms = PoseInput(self, topics.JOINT_STATES) if self.settings.zooms else PoseHistory()
         self.work(self._capture)
 
     def _open(self, settings: CameraSettings) -> FrameSource:
@@ -40,11 +42,11 @@ class CameraNode(Stage[CameraSettings]):
         if not settings.is_virtual:
             return open_camera(settings, self.now)
         camera = open_video(settings) if settings.source == "video" else open_scene(settings)
-        return VirtualSource(camera, follow_poses(self, topics.TRUE_POSE), settings.video_delay, self.now)
+        return VirtualSource(camera, PoseInput(self, topics.TRUE_POSE), settings.video_delay, self.now)
 
     def _await_recorder(self) -> None:
         deadline = time.monotonic() + _RECORDER_PATIENCE * self.settings.awaits_recorder
-        name = self.resolve_topic_name(topics.IMAGE.name)
+        name = self.resolve_topic_name(self._topic.name)
         while time.monotonic() < deadline and not self.closing.wait(0.1):
             if {"recorder", "tracker"} <= {one.node_name for one in self.get_subscriptions_info_by_topic(name)}:
                 self.closing.wait(0.5)  # for its other topics to be matched
@@ -61,8 +63,8 @@ class CameraNode(Stage[CameraSettings]):
                     return
                 if frame is not None:
                     frame = prepared(frame, self.settings)
-                    image, info = from_frame(replace(frame, lens=frame.lens.zoomed(self._zooms.zoom_at(frame.stamp))))
-                    self._send_info(info)
+                    image = self._pack(frame.picture, frame.stamp)
+                    self._send_info(from_lens(frame.lens.zoomed(self._zooms.zoom_at(frame.stamp)), frame.stamp))
                     self._send_image(image)
 
 
@@ -92,7 +94,7 @@ class TopicSource:
             stamp = (stamp if 0 <= arrived - stamp < _PLAUSIBLE_AGE else arrived) - self._settings.video_delay
             if info and (lens := to_lens(info)):
                 return take_in(Frame(picture, stamp, lens), tuple(info.d), info.distortion_model)
-            return Frame(picture, stamp, self._settings.lens(*picture.shape[1::-1]))
+            return take_in(Frame(picture, stamp, self._settings.lens(*picture.shape[1::-1])))
         except queue.Empty:
             return None
         except WiseCamError as error:

@@ -23,6 +23,7 @@ class CameraSettings(Login):
     fps: float = setting(10.0, "Frames a second; a video plays at its own rate", 1, 60)
     hfov_deg: float = setting(62.0, "Horizontal field of view at the wide end, degrees", 5, 150)
     video_delay: float = setting(0.1, "From exposure until the frame arrives, seconds", 0, 3)
+    compressed: bool = setting(False, "Send JPEG on image_raw/compressed in place of image_raw, as for another host")
     device: str = setting("/dev/video0", "v4l2: the camera's device file")
     upside_down: bool = setting(False, "The picture arrives upside down, and is to be turned upright")
     url: str = setting("", "rtsp: the stream's URL; without it, the ONVIF camera at `host` is asked")

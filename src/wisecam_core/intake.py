@@ -13,6 +13,7 @@ from wisecam_core.geometry import Lens
 from wisecam_core.signals import Frame
 
 WORKING_SIDE = 800  # pixels; nothing gains from a longer side
+_SHORTEST_SIDE, _LARGEST, _MOST_OBLONG = 32, (8192, 4320), 8
 _FISHEYE = "equidistant"
 _MODELS = ("plumb_bob", "rational_polynomial", _FISHEYE)
 
@@ -29,8 +30,18 @@ def shrink(picture: Picture, longest_side: int, averaged: bool = True) -> Pictur
     return picture if picture.shape[1::-1] == size else cv2.resize(picture, size)
 
 
+def check_size(width: float, height: float) -> None:
+    shorter, longer = sorted((width, height))
+    if not (shorter >= max(_SHORTEST_SIDE, longer / _MOST_OBLONG) and longer <= _LARGEST[0] and shorter <= _LARGEST[1]):
+        raise WiseCamError(
+            f"the picture has {width:g}×{height:g} pixels; it must have from {_SHORTEST_SIDE}×{_SHORTEST_SIDE} to "
+            f"{_LARGEST[0]}×{_LARGEST[1]}, and be at most {_MOST_OBLONG} times as long as it is wide"
+        )
+
+
 def take_in(frame: Frame, distortion: tuple[float, ...] = (), model: str = "plumb_bob") -> Frame:
     """`distortion` and `model` are camera_info's `d` and `distortion_model`."""
+    check_size(frame.picture.shape[1], frame.picture.shape[0])
     picture = shrink(frame.picture, WORKING_SIDE)
     lens = frame.lens.resized(picture.shape[1], picture.shape[0])
     if model == _FISHEYE or any(distortion):

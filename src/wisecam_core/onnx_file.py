@@ -2,18 +2,32 @@
 
 from __future__ import annotations
 
+import logging
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 import onnxruntime
 
 from wisecam_core.errors import WiseCamError
+
+T = TypeVar("T")
 
 onnxruntime.disable_telemetry_events()
 
 
 class DamagedModel(WiseCamError):
     """The file is there, but it is not a sound model."""
+
+
+def unless_damaged(use: Callable[[], T], instead: str) -> T | None:
+    """A card that has gone bad must not leave an unattended camera blind."""
+    try:
+        return use()
+    except DamagedModel as error:
+        logging.getLogger(__name__).error("%s. Going on with %s.", str(error).rstrip(". "), instead)
+        return None
 
 
 def open_model(path: Path) -> onnxruntime.InferenceSession:

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from pydantic import Field
 
 from wisecam_core import Frame
 from wisecam_core.geometry import box_corners, shared_area
+from wisecam_core.onnx_file import unless_damaged
 from wisecam_core.settings import Settings, setting
 from wisecam_detector.detection import Detection, Detections
 from wisecam_detector.motion import MotionDetector
 from wisecam_detector.recogniser import Recogniser
+
+DOZES_AFTER, DOZING_PERIOD = 3.0, 0.28  # s of an empty scene, and s between looks at it from then on
 
 _GLANCE = 0.9  # s of frames in a row, which the motion detector needs to be sure
 _MODEL_RESTS = 0.5  # s between runs of the user's model, whatever moves
@@ -33,17 +37,20 @@ class Detector:
         self._glance_every = settings.glance_every
         self._motion = MotionDetector(settings.threshold, settings.smallest)
         model = Path(settings.model).expanduser()
-        self._recogniser = Recogniser(model, settings.classes, settings.model_score) if settings.model else None
-        self._wanted_at = self._recognised_at = -math.inf
+        recogniser = partial(Recogniser, model, settings.classes, settings.model_score)
+        self._recogniser = unless_damaged(recogniser, "motion alone") if settings.model else None
+        self._wanted_at = self._recognised_at = self._looked_at = -math.inf
 
     def looks_at(self, stamp: float, wanted: bool) -> bool:
-        """Whether to give this frame to `detect`: always while the tracker wants detections, else now and then."""
+        """Whether to give this frame to `detect`: while the tracker wants detections, else now and then."""
         if wanted or self._wanted_at == -math.inf:
             self._wanted_at = stamp
+        if wanted and stamp - self._motion.stirred_at > DOZES_AFTER:
+            return not 0 <= stamp - self._looked_at < DOZING_PERIOD
         return wanted or (stamp - self._wanted_at) % self._glance_every > self._glance_every - _GLANCE
 
     def detect(self, frame: Frame) -> Detections:
-        moving = self._motion.detect(frame)
+        moving, self._looked_at = self._motion.detect(frame), frame.stamp
         if self._recogniser is None:
             return Detections(frame.stamp, moving)
         rested = abs(frame.stamp - self._recognised_at)

@@ -46,18 +46,22 @@ class MotionDetector:
         self._restless = np.zeros((0, 0), np.float32)  # the share of recent time for which each place has moved
         self._watched = self._restless  # how much of the memory each place has been watched for
         self._stamp = self._slow_at = -math.inf
+        self.stirred_at = -math.inf  # when something last moved, other than where things always do
 
     def detect(self, frame: Frame) -> list[Detection]:
         lens, turn = self._differencer.add(frame)
         elapsed, self._stamp = frame.stamp - self._stamp, frame.stamp
         self._follow_camera(lens, turn if elapsed > 0 else None)
         if (difference := self._differencer.difference(_SPACING)) is None:
+            self.stirred_at = frame.stamp  # nothing is known
             return []
         blobs = find_blobs(difference)
         blobs += self._slow_blobs(frame.stamp, blobs, difference.interval)
         blobs = [blob for blob in blobs if max(blob.box[2:]) >= self._smallest * lens.height]
         self._extend_trails(blobs, frame.stamp, elapsed, difference.interval)
         walking = [trail for trail in self._trails if trail.seen == frame.stamp and self._walks(trail)]
+        if walking or any(trail.seen == frame.stamp and self._is_promising(trail) for trail in self._trails):
+            self.stirred_at = frame.stamp
         self._note_restlessness(difference.changed, elapsed, [trail for trail in self._trails if trail not in walking])
         scale = frame.lens.width / lens.width
         found = [_detection(trail.blob, lens, scale, difference.interval) for trail in walking]
@@ -116,6 +120,9 @@ class MotionDetector:
         upright = blob.box[3] > 1.5 * blob.box[2]
         needed = 0.08 if calm and upright else 0.25 if calm or upright else 0.5
         return travel >= max(needed * min(blob.box[2:]), 2.0 if calm else 9.0)
+
+    def _is_promising(self, trail: _Trail) -> bool:
+        return trail.began_in_calm or float(np.hypot(*trail.travel)) > 0.25 * min(trail.blob.box[2:])
 
     def _is_calm(self, blob: Blob) -> bool:
         cells = box_slices(scale_box(blob.box, 1 / _COARSE), margin=0.15)

@@ -27,7 +27,8 @@ def delays(folder: Path) -> dict[int, float | None]:
     for number, (stamp, picture) in enumerate(recorded_frames(folder / "video.mp4"), 1):
         height, width = picture.shape[:2]
         frame = take_in(Frame(picture, stamp, Lens.from_view(width, height, VIDEO_HFOV)))
-        boxes = [scale_box(one.box, width / frame.lens.width) for one in detector.detect(frame).found]
+        found = detector.detect(frame).found if detector.looks_at(stamp, wanted=True) else []
+        boxes = [scale_box(one.box, width / frame.lens.width) for one in found]
         for person, truth in labels.get(number, {}).items():
             left, top, wide, tall = truth
             if (

@@ -33,6 +33,7 @@ class Study:
     videos: tuple[Path, ...] = ()
     rig: str = "servo"  # that adapts to a site
     steps: int = 5_000_000  # that it trains for
+    cameras: int = 8  # whose cost together is measured
 
     def each(self, function: Callable[..., T], calls: Iterable[Sequence[Any]]) -> list[T]:
         """The function's result for each tuple of arguments, on as many processes as were asked for."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from sensor_msgs.msg import Image
 from wisecam.msg import Actor, CriticalPoints, HeadState, RotationCommand
 
 from wisecam_core.messages import to_observation, to_seconds
+from wisecam_core.onnx_file import unless_damaged
 from wisecam_learner.learner import Learner
 from wisecam_learner.session import Session
 from wisecam_learner.settings import LearnerSettings
@@ -30,11 +32,10 @@ class LearnerNode(Stage[LearnerSettings]):
     def __init__(self, arguments: list[str] | None = None) -> None:
         super().__init__("learner", LearnerSettings, arguments)
         settings = self.settings
+        by_model = partial(ModelDescriber, Path(settings.reid_model).expanduser(), settings.reid_cosine)
         self._describer: Describer = (
-            ModelDescriber(Path(settings.reid_model).expanduser(), settings.reid_cosine)
-            if settings.reid_model
-            else ColourDescriber()
-        )
+            unless_damaged(by_model, "colours") if settings.reid_model else None
+        ) or ColourDescriber()
         self._store = Store(Path(settings.store).expanduser() / self.get_namespace()[1:], settings.store_mb * 1e6)
         self._store.lock()
         self._session, self._send = Session(self._on_verdict), self.sender(topics.ACTOR)

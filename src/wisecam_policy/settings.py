@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any, Self
+from functools import partial
+from typing import Self
 
 from pydantic import field_validator, model_validator
 
 from wisecam_core import Angles, Rig
+from wisecam_core.onnx_file import DamagedModel, unless_damaged
 from wisecam_core.settings import Settings, setting
 from wisecam_policy import CONTROLLERS, make_controller
 from wisecam_policy.layout import LAYOUTS
@@ -37,7 +40,8 @@ class PolicySettings(Settings):
         if self.model and self.controller not in LAYOUTS:
             raise ValueError(f"model is set, but the controller {self.controller} uses none")
         if self.model:
-            open_actor(self.controller, self.model)
+            with suppress(DamagedModel):  # that is said, and dealt with, when it is to be used
+                open_actor(self.controller, self.model)
         return self
 
     def supervisor(
@@ -49,6 +53,10 @@ class PolicySettings(Settings):
             known = current.controller.rig
             if known == replace(rig, hfov=known.hfov, vfov=known.vfov):
                 return current
-        settings: dict[str, Any] = {"model": self.model} if self.model else {}
-        settings |= {"gain": self.gain} if self.controller == "speed_servo" else {}
-        return Supervisor(make_controller(self.controller, rig, cap, self.size, **settings), home, self.home_after)
+        make = partial(make_controller, rig=rig, zoom_cap=cap, size=self.size)
+        settings = {"gain": self.gain} if self.controller == "speed_servo" else {}
+        own = (
+            unless_damaged(partial(make, self.controller, model=self.model), "the shipped one") if self.model else None
+        )
+        controller = own or unless_damaged(partial(make, self.controller, **settings), "the lazy rule") or make("lazy")
+        return Supervisor(controller, home, self.home_after)

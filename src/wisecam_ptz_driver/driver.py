@@ -56,6 +56,8 @@ class Driver:
         if self.gimbal.dropped_goals != self._dropped:
             self._dropped = self.gimbal.dropped_goals
             self.meter.place(pose)
+            if self._speeds.in_force:
+                self.gimbal.turn_at((0.0, 0.0), now)
             self._speeds.cancel()
         if speeds := self._speeds.change(pose, now):
             self.gimbal.turn_at(speeds, now)

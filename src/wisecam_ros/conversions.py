@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
+from functools import lru_cache
+from typing import Any
 
+import cv2
 import numpy as np
 from builtin_interfaces.msg import Time
-from sensor_msgs.msg import CameraInfo, Image, JointState
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
 from std_msgs.msg import Header
 from wisecam.msg import RotationCommand
 
-from wisecam_core import Angles, Command, Controls, Frame
+from wisecam_core import Angles, Command, Controls, Lens
 from wisecam_core.arrays import Picture
 from wisecam_core.messages import JOINTS, ZOOM_JOINT
 
 OPTICAL_FRAME = "camera_optical"
+JPEG_QUALITY = 85
 
 
 def to_time(seconds: float) -> Time:
@@ -35,11 +38,22 @@ def from_picture(picture: Picture, stamp: float) -> Image:
     return image
 
 
-def from_frame(frame: Frame) -> tuple[Image, CameraInfo]:
-    lens, stamped, image = frame.lens, header(frame.stamp), from_picture(frame.picture, frame.stamp)
-    info = CameraInfo(header=stamped, width=lens.width, height=lens.height, distortion_model="plumb_bob", d=[0.0] * 5)
-    info.k, info.r, info.p = lens.matrix.ravel(), np.eye(3).ravel(), (lens.matrix @ np.eye(3, 4)).ravel()
-    return image, info
+def compressed(picture: Picture, stamp: float, kind: str = "jpeg") -> CompressedImage:
+    image = CompressedImage(header=header(stamp), format=f"bgr8; {kind} compressed bgr8")
+    image.data.frombytes(
+        cv2.imencode(f".{kind}", picture, (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY) * (kind == "jpeg"))[1].tobytes()
+    )
+    return image
+
+
+def from_lens(lens: Lens, stamp: float) -> CameraInfo:
+    return CameraInfo(header=header(stamp), **_calibration(lens))
+
+
+@lru_cache(maxsize=8)
+def _calibration(lens: Lens) -> dict[str, Any]:
+    matrices = {"k": lens.matrix.ravel(), "r": np.eye(3).ravel(), "p": (lens.matrix @ np.eye(3, 4)).ravel()}
+    return {"width": lens.width, "height": lens.height, "distortion_model": "plumb_bob", "d": [0.0] * 5} | matrices
 
 
 def from_pose(stamp: float, pose: Angles, zoom: float | None = None) -> JointState:
@@ -49,7 +63,7 @@ def from_pose(stamp: float, pose: Angles, zoom: float | None = None) -> JointSta
 
 
 def from_command(stamp: float, command: Command, state: str, controls: Controls, actor: str = "") -> RotationCommand:
-    message = RotationCommand(header=header(stamp, "base_link"), state=state, actor=actor, **asdict(controls))
+    message = RotationCommand(header=header(stamp, "base_link"), state=state, actor=actor, **vars(controls))
     if command.stop:
         message.mode = RotationCommand.STOP
     elif command.angles is not None:

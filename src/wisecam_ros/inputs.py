@@ -13,18 +13,28 @@ from wisecam_core.head import PoseHistory
 from wisecam_core.intake import take_in
 from wisecam_core.messages import to_lens, to_picture, to_pose, to_seconds, to_zoom
 from wisecam_ros import topics
+from wisecam_ros.shortcut import Delivery
 from wisecam_ros.stage import Stage
 
+_SAME_CLOCK = 0.02  # s
 
-def follow_poses(stage: Stage[Any], topic: topics.Topic) -> PoseHistory:
-    poses = PoseHistory()
 
-    def add(message: JointState) -> None:
+class PoseInput(PoseHistory):
+    def __init__(self, stage: Stage[Any], topic: topics.Topic) -> None:
+        super().__init__()
+        self._lateness = deque([0.0], maxlen=10)
+        stage.listen_timed(topic, self._on_pose, at_once=True)
+
+    @property
+    def clock_lead(self) -> float:
+        """How far this host's clock is ahead of the head's, to within the network's least delay."""
+        return lead if abs(lead := min(self._lateness.copy())) > _SAME_CLOCK else 0.0
+
+    def _on_pose(self, message: JointState, delivery: Delivery) -> None:
         if pose := to_pose(message):
-            poses.add(to_seconds(message.header.stamp), pose, to_zoom(message))
-
-    stage.listen(topic, add)
-    return poses
+            self.add(to_seconds(message.header.stamp), pose, to_zoom(message))
+            if delivery["received_timestamp"]:  # not every middleware tells
+                self._lateness.append((delivery["received_timestamp"] - delivery["source_timestamp"]) / 1e9)
 
 
 class FrameInput:
@@ -37,15 +47,12 @@ class FrameInput:
         self._on_frame, self._takes, self._log = on_frame, takes, stage.get_logger()
         self._infos: deque[CameraInfo] = deque(maxlen=10)
         self._image: Image | None = None
-        self._stage = stage
-        self._subscriptions = [
-            stage.listen(topics.CAMERA_INFO, self._on_info),
-            stage.listen(topics.IMAGE, self._on_image),
-        ]
+        self._stops = [stage.listen(topics.CAMERA_INFO, self._on_info)]
+        self._stops += [stage.listen(topic, self._on_image) for topic in topics.FRAMES]
 
     def close(self) -> None:
-        for subscription in self._subscriptions:
-            self._stage.destroy_subscription(subscription)
+        for stop in self._stops:
+            stop()
 
     def _on_info(self, info: CameraInfo) -> None:
         self._infos.appendleft(info)

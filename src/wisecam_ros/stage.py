@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import threading
+from collections import deque
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar, get_origin
 
 from pydantic.fields import FieldInfo
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from wisecam_core import WiseCamError
 from wisecam_core.settings import Settings
-from wisecam_ros.topics import Topic
+from wisecam_ros.shortcut import Delivery, Listener, Shortcut
+from wisecam_ros.topics import ACTOR, FRAMES, Topic
 
 S = TypeVar("S", bound=Settings)
 _ROS_OWN = ("use_sim_time", "start_type_description_service")
@@ -31,16 +34,53 @@ class Stage(Node, Generic[S]):
         self.add_on_set_parameters_callback(self._change_settings)
         self.closing = threading.Event()
         self.finished = False  # it has no more to do, and nor has the graph
+        self._shortcut = Shortcut.current()
         self._workers: list[threading.Thread] = []
 
     def now(self) -> float:
         return self.get_clock().now().nanoseconds / 1e9
 
     def sender(self, topic: Topic) -> Callable[[Any], None]:
-        return self.create_publisher(topic.type, topic.name, topic.qos).publish
+        publisher, shortcut = self.create_publisher(*topic), self._shortcut
+        name, is_frame, is_kept = publisher.topic_name, topic in FRAMES, topic is ACTOR
 
-    def listen(self, topic: Topic, callback: Callable[..., None]) -> Any:
-        return self.create_subscription(topic.type, topic.name, callback, topic.qos)
+        def send(message: Any) -> None:
+            goes_out = not shortcut or is_kept or shortcut.send(name, message, publisher.get_subscription_count())
+            if goes_out:
+                publisher.publish(message)
+            if shortcut and is_frame:  # everything else can wait for the next frame
+                shortcut.deliver()
+
+        return send
+
+    def listen(self, topic: Topic, callback: Callable[[Any], None]) -> Callable[[], None]:
+        """Returns how to stop."""
+        return self.listen_timed(topic, lambda message, delivery: callback(message))
+
+    def listen_timed(
+        self, topic: Topic, callback: Callable[[Any, Delivery], None], at_once: bool = False
+    ) -> Callable[[], None]:
+        """With `at_once`, the callback may come on any thread."""
+        name, shortcut = self.resolve_topic_name(topic.name), self._shortcut
+        listener = Listener(self.get_name(), name, callback, deque(maxlen=topic.qos.depth), at_once)
+
+        def from_dds(message: Any, delivery: Delivery) -> None:
+            if not (shortcut and shortcut.has_carried(name, message)):
+                callback(message, delivery)
+
+        def stop() -> None:
+            self.destroy_subscription(subscription)
+            if shortcut:
+                shortcut.remove(listener)
+
+        if shortcut:
+            shortcut.add(listener)
+        subscription = self.create_subscription(topic.type, topic.name, from_dds, topic.qos)
+        return stop
+
+    def every(self, seconds: float, callback: Callable[[], None]) -> None:
+        """On the steady clock: a timer on the wall's would stall for as long as that is set back."""
+        self.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def work(self, job: Callable[[], None]) -> None:
         """Run a job that blocks on a thread of its own. It must return soon after `closing` is set."""

@@ -24,6 +24,8 @@ class Topic(NamedTuple):
 
 # Reliable, because best effort loses about a third of all VGA frames; depth 1, so that none is ever old.
 IMAGE = Topic(Image, "image_raw", QoSProfile(depth=1))
+COMPRESSED = Topic(CompressedImage, "image_raw/compressed", QoSProfile(depth=1))
+FRAMES = IMAGE, COMPRESSED  # the camera sends one of the two
 CAMERA_INFO = Topic(CameraInfo, "camera_info", QoSProfile(depth=5))
 DETECTIONS = Topic(Detections, "detections", QoSProfile(depth=1))
 CRITICAL_POINTS = Topic(CriticalPoints, "critical_points", QoSProfile(depth=5))

@@ -13,6 +13,7 @@ import numpy as np
 from wisecam_core import Angles, Box, Lens, WiseCamError
 from wisecam_core.arrays import Picture
 from wisecam_core.geometry import carry_box
+from wisecam_core.intake import check_size
 from wisecam_sim.scene import Exposure
 
 Labels = dict[int, dict[int, Box]]  # frame number, from 1: person: box
@@ -23,6 +24,8 @@ def open_recording(path: Path) -> tuple[cv2.VideoCapture, Picture]:
     if not path.is_file():
         raise WiseCamError(f"there is no video file {path}")
     video = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
+    if video.isOpened():
+        check_size(video.get(cv2.CAP_PROP_FRAME_WIDTH), video.get(cv2.CAP_PROP_FRAME_HEIGHT))
     if (picture := video.read()[1]) is None or not video.get(cv2.CAP_PROP_FPS) > 0:
         raise WiseCamError(f"cannot read {path} as a video")
     return video, picture

@@ -21,6 +21,7 @@ from wisecam_core.geometry import (
     shared_area,
 )
 from wisecam_detector.detection import Detection, Detections
+from wisecam_detector.detector import DOZES_AFTER, DOZING_PERIOD
 from wisecam_tracker import Sighting, Tracker
 from wisecam_tracker.anchor import Anchor, read_view
 from wisecam_tracker.gaze import GazeFilter
@@ -71,7 +72,7 @@ class Follower:
     def __init__(self, settings: TrackerSettings) -> None:
         self._settings, self.scene, self._gaze = settings, Surroundings(), GazeFilter()
         self._target: _Target | None = None
-        self._count = 0
+        self._count, self._busy_at = 0, 0.0
         self._home_view = read_view(settings.home_view) if settings.home_view else None
         self._offered: Detections | None = None
         self._recent: deque[tuple[float, Lens, Angles]] = deque(maxlen=64)
@@ -90,15 +91,23 @@ class Follower:
         if self._recent and frame.stamp < self._recent[-1][0]:  # the clock was set back
             self._target = self._offered = None
             self._recent.clear()
+        if self._target or self._offered or selection or not self._recent or frame.lens != self._recent[-1][1]:
+            self._busy_at = frame.stamp
+        dozes = frame.stamp - self._busy_at > DOZES_AFTER and math.dist(reported, self.scene.gaze or reported) < 1e-4
+        if dozes and frame.stamp - self.scene.frame.stamp < DOZING_PERIOD:
+            self._recent.append((frame.stamp, frame.lens, gaze := self._recent[-1][2]))
+            return self._report(frame, gaze, reported, None, zoom)
         self.scene.see(frame, reported)
         gaze = self._gaze.update(reported, self.scene)
         self._recent.append((frame.stamp, frame.lens, gaze))
 
         sighting = self._select(selection, frame, gaze) if selection else None
         sighting = sighting or self._weigh_detections(frame, gaze, self._follow(frame, gaze))
-        target = self._target
-        self.scene.learn(target.tracker.whereabouts if target else None)
-        points = critical_points(sighting, frame.lens, gaze) if sighting else None
+        self.scene.learn(self._target.tracker.whereabouts if self._target else None)
+        return self._report(frame, gaze, reported, sighting, zoom)
+
+    def _report(self, frame: Frame, gaze: Angles, reported: Angles, sighting: Sighting | None, zoom: float) -> Report:
+        target, points = self._target, critical_points(sighting, frame.lens, gaze) if sighting else None
         size, confidence = (max(sighting.sides) / frame.lens.height, sighting.confidence) if sighting else (None, 1.0)
         return Report(
             Observation(frame.stamp, gaze, points, frame.lens.view, zoom=zoom, size=size, confidence=confidence),

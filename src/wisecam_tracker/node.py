@@ -12,9 +12,10 @@ from wisecam_core.messages import pair, to_seconds
 from wisecam_detector.detection import Detection, Detections
 from wisecam_ros import topics
 from wisecam_ros.conversions import from_picture, header, to_time
-from wisecam_ros.inputs import FrameInput, follow_poses
+from wisecam_ros.inputs import FrameInput, PoseInput
 from wisecam_ros.stage import Stage
 from wisecam_tracker.follower import Follower, Selection
+from wisecam_tracker.freeze import FreezeGuard
 from wisecam_tracker.recognition import PORTRAIT_EVERY, portrait
 from wisecam_tracker.settings import TrackerSettings
 
@@ -22,10 +23,10 @@ from wisecam_tracker.settings import TrackerSettings
 class TrackerNode(Stage[TrackerSettings]):
     def __init__(self, arguments: list[str] | None = None) -> None:
         super().__init__("tracker", TrackerSettings, arguments)
-        self._follower = Follower(self.settings)
+        self._follower, self._freeze = Follower(self.settings), FreezeGuard()
         self._send = self.sender(topics.CRITICAL_POINTS)
         self._portraits, self._portrayed_at = self.create_publisher(*topics.PORTRAIT), 0.0
-        self._poses = follow_poses(self, topics.JOINT_STATES)
+        self._poses = PoseInput(self, topics.JOINT_STATES)
         self._offered: list[msg.Detections] = []
         self._selection: Selection | None = None
         self._head = msg.HeadState()
@@ -34,16 +35,23 @@ class TrackerNode(Stage[TrackerSettings]):
         self.listen(topics.HEAD_STATE, lambda head: setattr(self, "_head", head))
         FrameInput(self, self._on_frame)
 
+    def _now(self) -> float:
+        """On the clock of the frames' stamps, which may be another host's."""
+        return self.now() - self._poses.clock_lead
+
     def _on_select(self, request: srv.SelectTarget.Request, response: srv.SelectTarget.Response) -> Any:
         response.success = bool(((request.box >= 0) & (request.box <= 1)).all())
         if response.success:
-            self._selection = Selection(to_seconds(request.stamp) or self.now(), tuple(request.box.tolist()))
+            self._selection = Selection(to_seconds(request.stamp) or self._now(), tuple(request.box.tolist()))
         else:
             response.message = "the box must be in shares of the picture, from 0 to 1"
         return response
 
     def _on_frame(self, frame: Frame) -> None:
         if (reported := self._poses.at(frame.stamp)) is None:
+            return
+        if self._freeze.is_frozen(frame, reported):  # the silence stops the head
+            self.get_logger().warning("the picture is frozen although the head has turned", throttle_duration_sec=30.0)
             return
         offered, selection, self._offered, self._selection = self._offered, self._selection, [], None
         self._follower.describe_head(self._head.dead_reckoned, pair(self._head.home))
@@ -72,7 +80,7 @@ class TrackerNode(Stage[TrackerSettings]):
             points.size, points.angle, points.round = np.array(sighting.sides, float), sighting.angle, sighting.is_round
             if self.settings.show_particles and sighting.particles is not None:
                 points.particles.frombytes(sighting.particles.astype(np.float32).tobytes())
-        points.age = self.now() - frame.stamp
+        points.age = self._now() - frame.stamp
         self._send(points)
         if report.sighting and abs(frame.stamp - self._portrayed_at) > PORTRAIT_EVERY - 0.01:
             self._portrayed_at = frame.stamp

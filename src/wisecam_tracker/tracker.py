@@ -12,7 +12,7 @@ import numpy as np
 from wisecam_core import Angles, Box, Frame, Lens, WiseCamError
 from wisecam_core.arrays import Array, Picture
 from wisecam_core.geometry import clip_box, scale_box
-from wisecam_core.intake import take_in
+from wisecam_core.intake import WORKING_SIDE, shrink
 from wisecam_tracker.surroundings import Surroundings
 
 
@@ -90,4 +90,7 @@ class Tracker(ABC):
             raise WiseCamError(f"a frame must be 8-bit BGR or grey, not {picture.dtype} of shape {picture.shape}")
         if picture.ndim == 2:
             picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR)
-        return take_in(Frame(picture, stamp, Lens.from_view(picture.shape[1], picture.shape[0], self._hfov)))
+        small = shrink(picture, WORKING_SIDE)
+        return Frame(
+            small, stamp, Lens.from_view(picture.shape[1], picture.shape[0], self._hfov).resized(*small.shape[1::-1])
+        )

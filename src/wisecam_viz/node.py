@@ -21,7 +21,7 @@ from wisecam.srv import Nudge, SelectTarget
 from wisecam_core import Frame
 from wisecam_core.messages import pair, to_seconds
 from wisecam_ros import topics
-from wisecam_ros.conversions import from_frame, header, to_time
+from wisecam_ros.conversions import from_picture, header, to_time
 from wisecam_ros.inputs import FrameInput
 from wisecam_ros.stage import Stage
 from wisecam_viz.overlay import annotate, caption, to_sighting
@@ -43,7 +43,7 @@ class ViewerNode(Stage[ViewerSettings]):
         self.listen(topics.CRITICAL_POINTS, self._on_points)
         self.listen(topics.ROTATION_COMMAND, lambda command: self._status.on_command(command))
         self.listen(topics.HEAD_STATE, lambda head: self._status.on_head(head, time.monotonic()))
-        self.create_timer(1.0, self._every_second)
+        self.every(1.0, self._every_second)
         self._page = self._serve() if self.settings.page else None
 
     def _serve(self) -> PageServer:
@@ -111,7 +111,7 @@ class ViewerNode(Stage[ViewerSettings]):
         words = caption(status.state, points.target, points.confidence if points.seen else None)
         picture = annotate(frame, pair(points.gaze), to_sighting(points, frame), status.goal, words)
         if self._overlays.get_subscription_count():
-            self._overlays.publish(from_frame(Frame(picture, frame.stamp, frame.lens))[0])
+            self._overlays.publish(from_picture(picture, frame.stamp))
         if self._page and self._page.watched:
             self._shown_at, jpeg = time.monotonic(), cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, 75))[1]
             self._page.show(status.for_page(self._shown_at) | {"stamp": frame.stamp}, jpeg.tobytes())

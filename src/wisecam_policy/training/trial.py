@@ -59,7 +59,7 @@ def play(weights: Weights, takes: Sequence[Take], economy: float, seed: int) -> 
 
 
 def judge(new: Weights, old: Weights, held_out: Sequence[Walk], site: Site, seed: int) -> Verdict:
-    """It must clearly win on held-out walks, with no more energy and no worse framing, and cope with strange ones."""
+    """It must clearly win on held-out walks, in reward and energy, frame them as well, and cope with strange ones."""
     if not are_finite(new):
         return Verdict(False, "its weights are not finite")
     if len(held_out) < FEWEST_WALKS:
@@ -70,11 +70,13 @@ def judge(new: Weights, old: Weights, held_out: Sequence[Walk], site: Site, seed
     takes = [varied(walk, site, rng) for walk in held_out for _ in range(repeats)]
     ours, theirs = (play(weights, takes, site.economy, seed) for weights in (new, old))
     # Repeats of one walk are not independent, so each walk counts once.
-    gains = (ours.reward - theirs.reward).reshape(-1, repeats).mean(axis=1)
+    gains, savings = np.reshape([ours.reward - theirs.reward, theirs.joules - ours.joules], (2, -1, repeats)).mean(
+        axis=2
+    )
     energy = (ours.joules.sum() + 1e-9) / (theirs.joules.sum() + 1e-9) - 1
     framing = (ours.framed.sum() - theirs.framed.sum()) / theirs.seconds.sum()
     found = f"{energy:+.1%} modelled energy and {framing:+.2%} framing on {len(held_out)} held-out walks"
-    if not (_leads(gains, _SURE) and energy <= 0 and framing >= -_FRAMING_SLACK):
+    if not (_leads(gains, _SURE) and _leads(savings, _SURE) and framing >= -_FRAMING_SLACK):
         return Verdict(False, f"no clear gain: {found}")
     strange = StrangeWalks(rng, site.rig)
     takes = [strange() for _ in range(_STRANGE_TAKES)]

@@ -7,14 +7,17 @@ import math
 from wisecam_core import Angles
 from wisecam_core.geometry import nearest_turn
 from wisecam_ptz_driver.gimbal import Gimbal
-from wisecam_ptz_driver.wire.line import Line
-from wisecam_ptz_driver.wire.protocol import Codec, Reply, Steps
+from wisecam_ptz_driver.wire.line import HALT, START, Line
+from wisecam_ptz_driver.wire.protocol import Codec, Packet, Reply, Steps
 from wisecam_ptz_driver.wire.settings import WireSettings
 from wisecam_sim.wire.head import EmulatedHead
 
 _ASK_EVERY, _ASK_AT_REST_EVERY = 0.12, 1.0  # s
 _SETTLES = 0.6  # s after the last motion
 _REPEAT_EVERY = 1.0  # s; a packet may be lost, and some heads stop unless they are told again
+_STOPS_AGAIN_AFTER = (0.3, 0.8, 2.0)  # s; a stop that is lost would leave the head turning
+_ZOOM_SETTLES = 4.0  # s after its model has come to rest, since it may have begun anywhere
+_ZOOM_ASKS = 5  # in a row without an answer, after which it is not asked again
 _APPROACH = 0.25  # s in which a head without absolute moves would cover the rest of its way
 _ARRIVED = math.radians(0.25)
 _SURPRISE = math.radians(8.0), math.radians(8.0), 0.3  # of the pan, the tilt and the zoom's logarithm
@@ -29,6 +32,9 @@ class WireGimbal(Gimbal):
         self._speeds = [settings.speeds(axis, top) for axis, top in enumerate(codec.top_steps)]
         self._signs = [-1 if inverted else 1 for inverted in (settings.pan_inverted, settings.tilt_inverted)]
         self._steps: Steps | None = (0, 0)  # that it is driven at; None while it goes to a position
+        self._stops_again: list[float] = []
+        self._zoom_order: list[Packet] = []
+        self._zoom_asks = 0
         self._pursued: Angles | None = None
         self._when_asked = [0.0, 0.0, 0.0]  # what was believed then
         self._doubted: dict[int, float] = {}
@@ -51,6 +57,8 @@ class WireGimbal(Gimbal):
             return
         if self._settings.absolute_moves:
             top = math.radians(self._settings.speed_deg)
+            if self._steps and any(self._steps):  # a head that does not take the goal must not go on turning
+                self._send_drive((0, 0), now)
             self._steps, steps = None, (self._step(0, top) or 1, self._step(1, top) or 1)
             self._line.order("motion", self._codec.go_to(self._settings.to_counts(goal), steps))
             self._belief.turn_to(goal, now)
@@ -62,18 +70,19 @@ class WireGimbal(Gimbal):
         self._drive(speeds if self.responding else (0.0, 0.0), now)  # the limits cannot be kept without a pose
 
     def zoom_to(self, zoom: float, now: float) -> None:
-        counts = round(self._settings.zoom_position(zoom) * self._settings.zoom_counts)
-        self._line.order("zoom", self._codec.zoom_to(counts))
+        self._zoom_order = self._codec.zoom_to(round(self._settings.zoom_position(zoom) * self._settings.zoom_counts))
+        self._line.order("zoom", self._zoom_order)
         self._lens.zoom_to(zoom, now)
 
     def zoom(self, now: float) -> float:
         return self._lens.zoom(now)
 
     def stop(self, now: float) -> None:
-        self._pursued, self._steps = None, (0, 0)
+        self._pursued, self._zoom_order = None, []
+        self._send_drive((0, 0), now)
         if not self._lens.at_rest:
-            self._line.order("zoom", self._codec.stop_zoom(), urgent=True)
-        self._line.order("motion", self._codec.drive((0, 0)), urgent=True)
+            self._line.cancel("zoom")
+            self._line.order("zoom", self._codec.stop_zoom())
         self._belief.stop(now)
         self._lens.stop(now)
 
@@ -88,6 +97,9 @@ class WireGimbal(Gimbal):
             self._pursue(self._pursued, pose, now)
         if self._steps and any(self._steps) and now - self._driven_at > _REPEAT_EVERY:
             self._send_drive(self._steps, now)
+        elif self._steps == (0, 0) and self._stops_again and now - self._driven_at > self._stops_again[0]:
+            self._stops_again.pop(0)
+            self._line.order(HALT, self._codec.drive((0, 0)))
         self._ask_or_reckon(now)
         for reply in self._line.tend(now):
             self._heed(reply, now)
@@ -120,9 +132,11 @@ class WireGimbal(Gimbal):
             self._belief.turn_at((pan, tilt), now)
 
     def _send_drive(self, steps: Steps, now: float) -> None:
+        self._stops_again = list(_STOPS_AGAIN_AFTER) * (self._steps != (0, 0) or bool(self._stops_again))
         self._steps, self._driven_at = steps, now
+        self._line.cancel(HALT if any(steps) else "motion")
         packets = self._codec.drive((steps[0] * self._signs[0], steps[1] * self._signs[1]))
-        self._line.order("motion", packets, urgent=not any(steps))
+        self._line.order("motion" if any(steps) else HALT, packets)
 
     def _pursue(self, goal: Angles, pose: Angles, now: float) -> None:
         belief = self._belief
@@ -137,7 +151,7 @@ class WireGimbal(Gimbal):
 
     def _ask_or_reckon(self, now: float) -> None:
         if self.dead_reckoned:
-            if not self._line.is_busy_with("start"):
+            if not self._line.is_busy_with(START):
                 self._line.hears()
             correction, self._correction = self._correction, None
             if correction and correction[1] > self._moved_at + _SETTLES and math.hypot(*correction[0]) > _ARRIVED:
@@ -151,19 +165,28 @@ class WireGimbal(Gimbal):
         if due and not self._line.is_busy_with("pose") and not self._line.is_busy_with("magnification"):
             self._asked_at = now
             self._line.order("pose", self._codec.ask_pose)
-            if self._settings.zoom_max > 1 and (zooming or not turning):
+            if self._settings.zoom_max > 1 and self._zoom_asks < _ZOOM_ASKS and (zooming or not turning):
+                self._zoom_asks += self._line.is_up
                 self._line.order("magnification", [self._codec.ask_zoom])
 
     def _on_send(self, subject: str) -> None:
         self._when_asked = [*self._belief.pose(self._now), math.log(self._lens.zoom(self._now))]
+        if (
+            self._codec.driving_ends_zoom
+            and subject in ("motion", HALT)
+            and self._now - self._zoomed_at < _ZOOM_SETTLES
+        ):
+            self._line.order("zoom", self._zoom_order)
 
     def _heed(self, reply: Reply, now: float) -> None:
         settings, axis = self._settings, _AXES[reply.kind]
         if axis == 2:
+            self._zoom_asks = 0
             told = math.log(settings.magnification(reply.counts / settings.zoom_counts))
         else:
             middle = sum((settings.pan_range, settings.tilt_range)[axis]) / 2
-            told = nearest_turn(settings.to_angle(axis, reply.counts), middle)
+            near = self._when_asked[axis] if axis in self._located else middle
+            told = nearest_turn(settings.to_angle(axis, reply.counts), near)
         error = told - self._when_asked[axis]
         if abs(error) > _SURPRISE[axis]:
             # VISCA has no checksum, so a leap is believed only when the next answer bears it out.
@@ -178,6 +201,13 @@ class WireGimbal(Gimbal):
             at_rest = now - self._moved_at > _SETTLES
             # Moved by another hand, or only now found: either way it is not where the policy thinks.
             self._dropped += axis not in self._located or (at_rest and abs(error) > 4 * _ARRIVED)
+            if (
+                self._steps == (0, 0)
+                and self._belief.at_rest
+                and abs(error) > 4 * _ARRIVED
+                and now - self._driven_at < 5
+            ):
+                self._send_drive((0, 0), now)  # it has not heard any of the stops
             self._located.add(axis)
             self._belief.shift((0.0, error) if axis else (error, 0.0))
 
@@ -186,4 +216,6 @@ class WireGimbal(Gimbal):
         self._breaks, self._dropped, self._located = self._line.breaks, self._dropped + 1, set()
         self._pursued, self._steps = None, (0, 0)
         self._belief.stop(now)
-        self.zoom_to(1.0, now)  # the lens's view is known only from there
+        self._zoom_asks = 0
+        if self._settings.zoom_max > 1:
+            self.zoom_to(1.0, now)  # whoever was followed is gone, and a lens that cannot be asked is known only there

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import math
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
@@ -14,16 +15,17 @@ from wisecam_core.back_off import BackOff
 from wisecam_ptz_driver.wire.links import Link
 from wisecam_ptz_driver.wire.protocol import Codec, Packet, Reply
 
+START, HALT = "start", "halt"  # these subjects go before all others, and are never given up
+
 _ANSWERS_WITHIN = 0.2  # s, beyond the spacing
 _TRIES = 3
-_REJECTIONS = 20  # of one kind of order, with none taken in between
+_REFUSALS = 20  # of one subject, with nothing of it taken in between
 _log = logging.getLogger(__name__)
 
 
-class _Sent(NamedTuple):
+class _Order(NamedTuple):
     subject: str
-    packets: list[Packet]  # this one, and the rest of its order
-    at: float
+    packets: list[Packet]
 
 
 class Line:
@@ -31,9 +33,9 @@ class Line:
         self._open_link, self._codec, self._spacing, self._name = open_link, codec, spacing, name
         self._link: Link | None = None
         self._orders: dict[str, list[Packet]] = {}  # by subject, in the order of their turns
-        self._sent: _Sent | None = None
-        self._free_at, self._silences, self._back_off = -math.inf, 0, BackOff()
-        self._rejections: dict[str, int] = {}
+        self._begun: _Order | None = None  # what is left of it, from the packet that is out
+        self._awaiting, self._sent_at, self._silences = False, -math.inf, 0
+        self._back_off, self._refusals = BackOff(), Counter[str]()
         self.breaks = 0  # times that the link was opened or lost, and all orders with it
         self.on_send: Callable[[str], None] = lambda subject: None
 
@@ -46,13 +48,23 @@ class Line:
         return self._link is not None and not self._back_off.failures
 
     def is_busy_with(self, subject: str) -> bool:
-        return subject in self._orders or (self._sent is not None and self._sent.subject == subject)
+        return subject in self._orders or (self._begun is not None and self._begun.subject == subject)
 
-    def order(self, subject: str, packets: list[Packet], urgent: bool = False) -> None:
+    def order(self, subject: str, packets: list[Packet]) -> None:
         if packets:
-            self._orders = (
-                {subject: packets} | self._orders | {subject: packets} if urgent else self._orders | {subject: packets}
-            )
+            self._orders[subject] = packets
+
+    def cancel(self, subject: str) -> None:
+        """What is already out is not sent again."""
+        self._orders.pop(subject, None)
+        if self._begun and self._begun.subject == subject:
+            self._begun = _Order("", self._begun.packets[:1]) if self._awaiting else None
+
+    def hears(self) -> None:
+        """The head is there, as far as can be known."""
+        if self._link and self._back_off.failures:
+            _log.warning("the head answers again")
+            self._back_off.succeeded()
 
     def tend(self, now: float) -> list[Reply]:
         """Returns the head's answers to questions."""
@@ -62,12 +74,12 @@ class Line:
             if self._link is None:
                 return []
             answers = [reply for reply in self._codec.read(self._link.receive()) if self._settle(reply)]
-            if self._sent and now - self._sent.at > self._spacing + _ANSWERS_WITHIN:
-                self._silences += 1
+            if self._begun and self._awaiting and now - self._sent_at > self._spacing + _ANSWERS_WITHIN:
+                self._silences += not self._begun.packets[0].optional
                 if self._silences >= _TRIES:
                     raise TimeoutError("no answer")
-                self._go_on(self._sent.packets)
-            if self._sent is None and self._orders and now >= self._free_at:
+                self._try_again_later(self._begun)
+            if not self._awaiting and now >= self._sent_at + self._spacing:
                 self._send_next(self._link, now)
             return answers
         except OSError as error:
@@ -88,44 +100,53 @@ class Line:
         stop, greeting = self._codec.drive((0, 0)), self._codec.greet()
         # It may still be turning. One that has no address yet cannot answer that first stop.
         first = [Packet(packet.data) for packet in stop] + greeting if greeting else []
-        self._orders = {"start": [*first, *stop]}
+        self._orders = {START: [*first, *stop]}
 
     def _send_next(self, link: Link, now: float) -> None:
-        subject = "start" if "start" in self._orders else next(iter(self._orders))
-        self._sent, self._free_at = _Sent(subject, packets := self._orders.pop(subject), now), now + self._spacing
-        link.send(packets[0].data)
-        self.on_send(subject)
-        if not packets[0].awaits:
-            self._go_on(packets[1:])
+        if self._begun is None and self._orders:
+            subject = next(one for one in (START, HALT, *self._orders) if one in self._orders)
+            self._begun = _Order(subject, self._orders.pop(subject))
+        if order := self._begun:
+            self._sent_at, self._awaiting = now, True
+            link.send(order.packets[0].data)
+            self.on_send(order.subject)
+            if not order.packets[0].awaits:
+                self._go_on(order)
 
     def _settle(self, reply: Reply) -> bool:
         """Whether it is an answer that is due. One that comes too late would be taken for a later moment's."""
-        if (sent := self._sent) is None:
+        if (order := self._begun) is None or not self._awaiting:
             return False
-        awaited = sent.packets[0].awaits
-        if reply.kind == "busy":
-            self._go_on(sent.packets)
-        elif reply.kind in (awaited, "rejected"):
-            self._rejections[sent.subject] = (self._rejections.get(sent.subject, 0) + 1) * (reply.kind == "rejected")
-            if self._rejections[sent.subject] >= _REJECTIONS:
-                raise WiseCamError(f"the head rejects {sent.packets[0].data.hex(' ')}. Run `wisecam calibrate ptz`.")
-            self._go_on(sent.packets[1:])
-        self._silences = 0
-        if sent.subject != "start":
+        awaited, self._silences = order.packets[0].awaits, 0
+        if reply.kind in ("busy", "rejected"):
+            self._refused(order, for_good=reply.kind == "rejected")
+        elif reply.kind == awaited:
+            self._refusals[order.subject] = 0
+            self._go_on(order)
+        if order.subject != START:
             self.hears()
         return reply.kind in ("pan", "tilt", "zoom") and (reply.kind == "zoom") == (awaited == "zoom")
 
-    def hears(self) -> None:
-        """The head is there, as far as can be known."""
-        if self._link and self._back_off.failures:
-            _log.warning("the head answers again")
-            self._back_off.succeeded()
+    def _refused(self, order: _Order, for_good: bool) -> None:
+        """Noise can garble any one packet, so only many refusals tell anything."""
+        self._refusals[order.subject] += not order.packets[0].optional
+        packet, refusals = order.packets[0].data.hex(" "), self._refusals[order.subject]
+        if refusals >= _REFUSALS and for_good:
+            raise WiseCamError(f"the head rejects {packet}. Run `wisecam calibrate ptz`.")
+        if refusals == _REFUSALS:
+            _log.warning("the head cannot carry out %s now; is it in standby?", packet)
+        if refusals >= _REFUSALS and order.subject not in (START, HALT):
+            self._begun, self._awaiting = None, False
+        else:
+            self._try_again_later(order)
 
-    def _go_on(self, packets: list[Packet]) -> None:
-        assert self._sent is not None
-        subject, self._sent = self._sent.subject, None
-        if packets:
-            self._orders.setdefault(subject, packets)
+    def _go_on(self, order: _Order) -> None:
+        self._begun, self._awaiting = _Order(order.subject, order.packets[1:]) if order.packets[1:] else None, False
+
+    def _try_again_later(self, order: _Order) -> None:
+        self._begun, self._awaiting = None, False
+        if order.subject and not order.packets[0].optional:
+            self._orders.setdefault(order.subject, order.packets)
 
     def _lose_contact(self, error: OSError, now: float) -> None:
         if not self._back_off.failures:
@@ -135,7 +156,7 @@ class Line:
         self._hang_up()
 
     def _hang_up(self) -> None:
-        link, self._link, self._sent, self._orders = self._link, None, None, {}
+        link, self._link, self._begun, self._awaiting, self._orders = self._link, None, None, False, {}
         with suppress(OSError):
             if link:
                 link.close()

@@ -15,11 +15,12 @@ _LENGTH = 7
 
 class PelcoD:
     top_steps = 0x40, 0x40  # step 1 is the speed 00; turbo is left alone, since heads disagree on its code
+    driving_ends_zoom = True
 
     def __init__(self, address: int = 1) -> None:
         self._address, self._unread = address, b""
         self.ask_pose = [self._packet(_ASK_PAN, awaits="pan"), self._packet(_ASK_TILT, awaits="tilt")]
-        self.ask_zoom = self._packet(_ASK_ZOOM, awaits="zoom")
+        self.ask_zoom = self._packet(_ASK_ZOOM, awaits="zoom")._replace(optional=True)
 
     def greet(self) -> list[Packet]:
         return []

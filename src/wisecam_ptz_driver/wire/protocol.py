@@ -10,6 +10,7 @@ Steps = tuple[int, int]
 class Packet(NamedTuple):
     data: bytes
     awaits: str = ""  # the kind of reply that ends it
+    optional: bool = False  # a sound head may still ignore or reject it
 
 
 class Reply(NamedTuple):
@@ -19,6 +20,7 @@ class Reply(NamedTuple):
 
 class Codec(Protocol):
     top_steps: Steps
+    driving_ends_zoom: bool
     ask_pose: list[Packet]
     ask_zoom: Packet
 

@@ -13,6 +13,8 @@ from wisecam_core.settings import setting
 from wisecam_ptz_driver.settings import KIND, DriverSettings
 
 _SPEEDS = "Speeds at evenly spaced steps, from the slowest to the fastest, degrees a second"
+# Most heads are slower than this at their low steps. That makes the servo lag; the other error would make it swing.
+_STRAIGHT = [3.0, 20.0, 40.0, 60.0, 80.0, 100.0, 120.0]
 _COUNTS = "Position counts for one degree"
 
 
@@ -29,6 +31,7 @@ class WireSettings(DriverSettings):
     host: str = setting("", "The head's name or address")
     port: int = setting(0, "Its port; 0 is 1259 for udp, 5678 for tcp and 52381 for sony", 0, 65535)
     address: int = setting(1, "The head's number on its line", 1, 7)
+    pause: float = setting(0.035, "Least time between packets, seconds; PTZOptics asks for 0.1", 0.01, 0.5)
     reports_position: bool = setting(True, "It answers where it points; if not, the picture is used")
     absolute_moves: bool = setting(True, "It goes to a given position; if not, it is driven there")
     pan_counts_per_deg: float = setting(-14.4, f"{_COUNTS} to the left", -10000, 10000)
@@ -36,8 +39,8 @@ class WireSettings(DriverSettings):
     tilt_zero_deg: float = setting(0.0, "The tilt at a count of 0, degrees", -180, 180)
     pan_inverted: bool = setting(False, "Driven left, it turns right")
     tilt_inverted: bool = setting(False, "Driven up, it turns down")
-    pan_speeds_deg: list[float] = Field([1.0, 7.0, 27.0, 64.0, 120.0], description=_SPEEDS)
-    tilt_speeds_deg: list[float] = Field([1.0, 5.0, 18.0, 43.0, 80.0], description=_SPEEDS)
+    pan_speeds_deg: list[float] = Field(_STRAIGHT, description=_SPEEDS)
+    tilt_speeds_deg: list[float] = Field(_STRAIGHT, description=_SPEEDS)
     zoom_counts: int = setting(0x4000, "The zoom's count at its long end", 1, 0x7FFF)
 
     @field_validator("pan_speeds_deg", "tilt_speeds_deg")
@@ -62,7 +65,7 @@ class WireSettings(DriverSettings):
     @property
     def spacing(self) -> float:
         """Seconds between packets. A slow line needs the time for a packet and its answer."""
-        return max(0.035, 120 / self.baud * (self.link == "serial"))
+        return max(self.pause, 120 / self.baud * (self.link == "serial"))
 
     def speeds(self, axis: int, top_step: int) -> list[float]:
         """In radians a second, for every step from 0."""
@@ -90,5 +93,4 @@ class PelcoSettings(WireSettings):
     address: int = setting(1, "The head's number on its line", 1, 255)
     pan_counts_per_deg: float = setting(-100.0, f"{_COUNTS} to the left", -10000, 10000)
     tilt_counts_per_deg: float = setting(-100.0, f"{_COUNTS} upward", -10000, 10000)
-    tilt_speeds_deg: list[float] = Field([1.0, 7.0, 27.0, 64.0, 120.0], description=_SPEEDS)
     zoom_counts: int = setting(0xFFFF, "The zoom's count at its long end", 1, 0xFFFF)

@@ -24,6 +24,7 @@ def from_nibbles(nibbles: bytes) -> int:
 
 class Visca:
     top_steps = 0x18, 0x14
+    driving_ends_zoom = False
 
     def __init__(self, address: int = 1, serial: bool = False) -> None:
         self._header, self._serial = bytes([0x80 + address]), serial
@@ -31,7 +32,7 @@ class Visca:
         self._unread = b""
         self._pan_nibbles: int | None = None  # five on some of Sony's, as their replies tell
         self.ask_pose = [self._packet(b"\x09\x06\x12", "tilt")]
-        self.ask_zoom = self._packet(b"\x09\x04\x47", "zoom")
+        self.ask_zoom = self._packet(b"\x09\x04\x47", "zoom")._replace(optional=True)
 
     def greet(self) -> list[Packet]:
         """On a serial chain: number the cameras, and clear their sockets."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from wisecam_core import Angles
 from wisecam_sim.wire.mechanics import Mechanics
@@ -19,11 +19,12 @@ class EmulatedHead:
         self._speaker, self._rng = speaker(self.mechanics, address, quirks), random.Random(0)
         self.port = Terminal() if link == "serial" else Loopback(stream=link == "tcp")
         self.unplugged = False
+        self.loses: Callable[[bytes], bool] = lambda data: False  # on its way in
 
     def serve(self, now: float) -> None:
         """Obey and answer whatever has come."""
         while data := self.port.read():
-            for reply in [] if self.unplugged else self._speaker.hear(data, now):
+            for reply in [] if self.unplugged or self.loses(data) else self._speaker.hear(data, now):
                 self.port.write(self._garbled(reply) if self._noisy and self._rng.random() < 0.1 else reply)
 
     def close(self) -> None:

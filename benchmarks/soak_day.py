@@ -1,0 +1,97 @@
+"""A day without pixels, in simulated time: the real policy and driver, with visitors and faults.
+
+python benchmarks/soak_day.py [HOURS] [CONTROLLER]
+"""
+
+from __future__ import annotations
+
+import json
+import logging
+import math
+import os
+import sys
+from collections import deque
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wisecam_core import Angles, Controls, Observation
+from wisecam_core.geometry import to_plane
+from wisecam_policy.settings import PolicySettings
+from wisecam_ptz_driver.driver import Driver
+from wisecam_ptz_driver.settings import DriverSettings
+from wisecam_ptz_driver.simulated import SimulatedGimbal
+from wisecam_sim.rigs import SERVO
+
+FAULTS = "no frames", "policy restarted", "driver restarted", "clock forward", "clock back", "nonsense", "old frames"
+_PERIOD, _FAULT_LASTS = 0.1, 4.0  # s
+_VISIT, _VISIT_EVERY = 130.0, 170.0  # s; each visit has a fault in it
+_VIEW = SERVO.hfov, SERVO.vfov
+
+
+def _megabytes() -> float:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
+
+
+def _visitor(now: float) -> Angles | None:
+    """To and fro at a pace of their own, past both edges of home's view."""
+    number, since = divmod(now, _VISIT_EVERY)
+    return (
+        (0.7 * math.sin((0.35 + 0.03 * (number % 7)) * since), -0.2 + 0.1 * math.sin(0.2 * since))
+        if since < _VISIT
+        else None
+    )
+
+
+def soak(hours: float, controller: str) -> dict[str, Any]:
+    head, policy, rng = (
+        DriverSettings(home_tilt_deg=-12),
+        PolicySettings(controller=controller),
+        np.random.default_rng(0),
+    )
+    rig, gimbal = head.rig(_VIEW, _PERIOD), SimulatedGimbal(head)
+    driver, supervisor, halts = Driver(gimbal, head, 0.0), policy.supervisor(rig, head.home), 0
+    exposed, lead, beyond, ended, warm = deque[tuple[float, Angles]](maxlen=2), 1e9, 0, None, None
+    slowest = dict.fromkeys(FAULTS, 0.0)
+    for tick in range(round(hours * 3600 / _PERIOD)):
+        now = tick * _PERIOD
+        number, since = divmod(tick, round(_VISIT_EVERY / _PERIOD))
+        kind, into = FAULTS[number % len(FAULTS)], since - 300 - number % 97
+        fault = kind if 0 <= into < _FAULT_LASTS / _PERIOD else ""
+        if into == 0:
+            lead += 1e6 * ((fault == "clock forward") - (fault == "clock back"))
+            supervisor = policy.supervisor(rig, head.home) if fault == "policy restarted" else supervisor
+            driver, halts = (Driver(gimbal, head, now), -1) if fault == "driver restarted" else (driver, halts)
+        ended, warm = now if fault else ended, warm or (_megabytes() if now > min(3600, hours * 900) else None)
+        exposed.append((now, pose := driver.poll(now)))
+        beyond += math.dist(pose, head.clamp(pose)) > 1e-9
+        (then, gaze), target = exposed[0], None
+        if (place := _visitor(then)) and all(
+            abs(offset) < math.tan(side / 2) for offset, side in zip(to_plane(gaze, place), _VIEW, strict=True)
+        ):
+            pan, tilt = (place + rng.normal(0, 0.002, 2)).tolist()
+            target = pan, tilt, pan + math.copysign(0.03, pan - gaze[0]), tilt + math.copysign(0.1, tilt - gaze[1])
+        if fault == "nonsense":
+            target = tuple(rng.choice([math.nan, math.inf, 50.0, -3.0], 4).tolist())
+        if fault in ("no frames", "policy restarted"):
+            continue
+        controls, halts = Controls(goal_dropped=driver.halts != halts), driver.halts
+        command = supervisor.obey(
+            Observation(lead + then, gaze, target, _VIEW, age=now - then), 1 + number, 0, controls
+        )
+        beyond += command.angles is not None and command.angles != head.clamp(command.angles)
+        driver.obey(command, 60.0 if fault == "old frames" else now - then, now)
+        if ended is not None and not fault and target and supervisor.state == "tracking":
+            slowest[kind], ended = max(slowest[kind], round(now - ended, 1)), None
+    return {
+        "hours": hours,
+        "slowest_recovery": slowest,
+        "beyond_limits": beyond,
+        "memory_growth": _megabytes() / (warm or math.nan) - 1,
+    }
+
+
+if __name__ == "__main__":
+    logging.disable(logging.WARNING)
+    print(json.dumps(soak(float(sys.argv[1]) if sys.argv[1:] else 24.0, sys.argv[2] if sys.argv[2:] else "wisecam")))

@@ -1,0 +1,147 @@
+"""`wisecam eval cost`: what the real graph takes of CPU, memory and time, on frames that were prepared beforehand."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from fractions import Fraction
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import av
+import cv2
+import numpy as np
+
+from wisecam_bringup.cost_run import FPS, WARM_UP, Film
+from wisecam_bringup.graph import plan
+from wisecam_camera.virtual import open_scene
+from wisecam_core import WiseCamError
+from wisecam_core.arrays import Picture
+from wisecam_eval.lock_step import LockStep
+from wisecam_eval.report import Part, Section, Table
+from wisecam_eval.study import Study
+from wisecam_ptz_driver.simulated import SimulatedGimbal
+from wisecam_ros.conversions import JPEG_QUALITY
+
+_LONGEST = 40.0  # s of each run
+
+
+def prepare(film: Film, people: int, seconds: float) -> list[Any]:
+    """Films the simulator in closed loop, so that the camera turns. Returns the tracker's boxes."""
+    settings: dict[str, Any] = {node.node: node.settings for node in plan("sim", changes=[f"camera.people={people}"])}
+    scene, driver = open_scene(settings["camera"]), settings["driver"]
+    loop, poses, boxes = (
+        LockStep(scene, SimulatedGimbal(driver), driver, settings["tracker"], settings["policy"], 0.1),
+        [],
+        [],
+    )
+    with film.pictures.open("wb") as file:
+        for moment in loop.run(seconds):
+            file.write(moment.frame.picture.tobytes())
+            poses.append(moment.truth.gaze)
+            boxes.append(moment.report.sighting and moment.report.sighting.box)
+    np.save(film.poses, poses)
+    return boxes
+
+
+def run_graph(film: Film, cameras: int) -> dict[str, Any]:
+    """In a fresh process, whose memory holds nothing else."""
+    command = [sys.executable, "-m", "wisecam_bringup.cost_run", str(film.folder), str(cameras)]
+    if subprocess.run(command, check=False).returncode:
+        raise WiseCamError("the graph could not be measured; its message is above")
+    return dict(json.loads(film.result.read_text()))
+
+
+def _paced(pictures: Iterator[Picture]) -> Iterator[Picture]:
+    """At the graph's own pace: a core that has just slept is slower."""
+    for picture in pictures:
+        due = time.monotonic() + 1 / FPS
+        yield picture
+        time.sleep(max(due - time.monotonic(), 0))
+
+
+def csrt_ms(film: Film, boxes: list[Any]) -> float | None:
+    """None without OpenCV's contributed modules. It is set on the person afresh every 2 s, at no cost to it."""
+    if not hasattr(cv2, "TrackerCSRT_create"):
+        return None
+    tracker, spent = None, []
+    for number, (picture, box) in enumerate(zip(_paced(film.read_all()), boxes, strict=True)):
+        if box and (tracker is None or number % (2 * FPS) == 0):
+            (tracker := cv2.TrackerCSRT_create()).init(picture, tuple(max(round(side), 4) for side in box))
+        elif tracker:
+            began = time.process_time()
+            tracker.update(picture)
+            spent.append(time.process_time() - began)
+    return 1e3 * fmean(spent)
+
+
+def video_costs(film: Film) -> dict[str, float]:
+    encoder, decoder = av.CodecContext.create("libx264", "w"), av.CodecContext.create("h264", "r")
+    encoder.width, encoder.height, encoder.pix_fmt, encoder.time_base = 640, 480, "yuv420p", Fraction(1, FPS)
+    encoder.options, decoder.thread_count = {"preset": "veryfast", "tune": "zerolatency", "g": "20"}, 1
+    packets, jpegs = [], []
+    for picture in film.read_all():
+        packets += encoder.encode(av.VideoFrame.from_ndarray(picture, "bgr24"))
+        jpegs.append(len(cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY))[1]))
+    began = time.process_time()
+    decoded = sum(frame.to_ndarray(format="bgr24").size > 0 for packet in packets for frame in decoder.decode(packet))
+    sizes = {"h264": fmean(packet.size for packet in packets), "compressed": fmean(jpegs), "raw": 640 * 480 * 3}
+    rates = {f"{name}_mbit_s": size * 8 * FPS / 1e6 for name, size in sizes.items()}
+    return {"h264_decode_ms": 1e3 * (time.process_time() - began) / decoded} | rates
+
+
+def cost(study: Study) -> Section:
+    cv2.setNumThreads(1)
+    seconds = min(study.seconds, _LONGEST) + WARM_UP
+    with tempfile.TemporaryDirectory() as folder:
+        prepare(film := Film(Path(folder)), 0, seconds)
+        idle = run_graph(film, 1)
+        boxes = prepare(film, 1, seconds)
+        tracking, several = run_graph(film, 1), run_graph(film, study.cameras)
+        csrt, video = csrt_ms(film, boxes), video_costs(film)
+    headline = {"tracking_cpu_ms": tracking["cpu_ms"], "idle_cpu_ms": idle["cpu_ms"], "csrt_cpu_ms": csrt}
+    headline |= {"rss_mb": max(tracking["rss_mb"], idle["rss_mb"]), "latency_ms_p99": tracking["latency_ms_p99"]}
+    runs = {"tracking": tracking, "empty scene": idle, f"{study.cameras} cameras, tracking": several}
+    rows = [
+        [
+            name,
+            f"{run['cpu_ms']:.1f}",
+            f"{run['cpu_ms'] / csrt:.2f}" if csrt else "",
+            f"{run['rss_mb']:.0f}",
+            f"{run['latency_ms_p99']:.1f}",
+            f"{run['frames']}",
+            f"{run['tracked_share']:.0%}",
+        ]
+        for name, run in runs.items()
+    ]
+    nodes = [
+        [
+            name,
+            f"{one['cpu_ms']:.2f}",
+            f"{idle['nodes'][name]['cpu_ms']:.2f}",
+            f"{one['start_mb']:.0f}",
+            f"{one['call_ms_p99']:.1f}",
+        ]
+        for name, one in tracking["nodes"].items()
+    ]
+    parts: list[Part] = [
+        f"{seconds - WARM_UP:g} s of 640×480 frames at {FPS} a second, with the camera's turns, through the nodes of "
+        "`wisecam run`. CPU is of all threads, for each frame period. A node's memory is what its start adds.",
+        Table(
+            "The whole graph", ["scene", "CPU ms", "of CSRT", "peak MB", "p99 ms to decision", "frames", "seen"], rows
+        ),
+        Table("Each node", ["node", "CPU ms, tracking", "empty scene", "MB", "p99 ms for a message"], nodes),
+        Table(
+            "Apart from that",
+            ["what", "cost"],
+            [[name, f"{value:.2f}"] for name, value in (video | ({"csrt_cpu_ms": csrt} if csrt else {})).items()],
+        ),
+        *["CSRT was not run: it needs opencv-contrib-python-headless in place of opencv-python-headless."] * (not csrt),
+    ]
+    data = headline | video | {"tracking": tracking, "idle": idle, "several": several | {"cameras": study.cameras}}
+    return Section("What it costs", parts, data, headline)
