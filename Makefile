@@ -9,7 +9,7 @@ demo: .venv/installed
 	$(BIN)/wisecam run sim --duration 30 --set viewer.page=true
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>wisecam</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Keeps one moving person in a pan-tilt camera's view, turning the motors as little as possible.</description>
   <maintainer email="maintainers@wisecam.invalid">WiseCam maintainers</maintainer>
   <license>Apache-2.0</license>
@@ -14,7 +14,17 @@
   <depend>service_msgs</depend>
   <depend>std_msgs</depend>
 
-  <!-- The Python libraries come from pip: see pyproject.toml. Ubuntu's pydantic is too old. -->
+  <!-- The other Python libraries come from pip: see deploy/requirements.txt. -->
+  <exec_depend>python3-aiohttp</exec_depend>
+  <exec_depend>python3-matplotlib</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-requests</exec_depend>
+  <exec_depend>python3-rich</exec_depend>
+  <exec_depend>python3-serial</exec_depend>
+  <exec_depend>python3-smbus2</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
+
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>

@@ -82,10 +82,10 @@ class Bench:
         return time.monotonic() - began
 
     def await_tracking(self, patience: float = GIVE_UP_AFTER) -> float:
-        """Seconds until five frames in a row have the person's true place, and the policy is following them."""
+        """Seconds until five frames in a row have the person's true place, with policy and driver at work."""
         self._good.clear()
-        self._decided = False
-        seconds = self.run(patience, lambda: self._decided and sum(self._good) == self._good.maxlen)
+        self._decided = self._posed = False
+        seconds = self.run(patience, lambda: self._decided and self._posed and sum(self._good) == self._good.maxlen)
         for name, process in self.processes.items():
             if process.poll() is not None:
                 self.crashes, self.processes[name] = self.crashes + 1, self._start(name)
@@ -153,7 +153,7 @@ class Bench:
         return math.dist(self.plans["driver"].settings.clamp(angles), angles) < 1e-6
 
     def _on_pose(self, message: Any) -> None:
-        self.pose = to_pose(message) or self.pose
+        self.pose, self._posed = to_pose(message) or self.pose, True
         self.beyond_limits += not self._within_limits(self.pose)
 
     def _on_command(self, message: Any) -> None:

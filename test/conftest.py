@@ -2,6 +2,7 @@ import itertools
 import os
 import shutil
 import subprocess
+import sys
 
 import cv2
 import pytest
@@ -19,11 +20,20 @@ confine_dds()
 # Unchecked, a NumPy truth value in a message silently becomes false.
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 _domains = itertools.count(os.getpid())
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 4
 
 
 @pytest.fixture(autouse=True)
 def own_dds_domain(monkeypatch):
-    monkeypatch.setenv("ROS_DOMAIN_ID", str(1 + next(_domains) % 100))
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(1 + 25 * _WORKER + next(_domains) % 25))
+
+
+@pytest.fixture(autouse=True)
+def tiny_floats_back():
+    """Training flushes them to zero, for the whole process, and Hypothesis needs them."""
+    yield
+    if torch := sys.modules.get("torch"):
+        torch.set_flush_denormal(False)
 
 
 @pytest.fixture

@@ -115,7 +115,7 @@ def test_it_overwrites_nothing_unasked(tmp_path, capsys):
 
 def test_a_blank_picture_is_named():
     class Dark(Scene):
-        def expose(self, time, gaze):
+        def expose(self, time, gaze, zoom):
             return super().expose(time, gaze)._replace(picture=np.zeros((300, 400, 3), np.uint8))
 
     film, settings = SimulatedFilm(Dark(LENS), 0.1), ServoSettings()

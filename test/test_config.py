@@ -6,7 +6,7 @@ import pytest
 
 from scenarios import write_video, yard
 from wisecam_bringup.cli import main
-from wisecam_bringup.graph import plan
+from wisecam_bringup.graph import plan, plan_cameras
 from wisecam_bringup.programs import PROGRAMS
 from wisecam_core import WiseCamError
 
@@ -84,3 +84,46 @@ def test_the_manual_lists_every_parameter_with_its_default():
         for name, field in program.settings.model_fields.items():
             default = f"{field.default:g}" if isinstance(field.default, float) else str(field.default).lower()
             assert re.search(rf"\| `{name}` \| {re.escape(default)} *\|.*{re.escape(field.description)}", manual), name
+
+
+def several(tmp_path, text, *changes, profile="sim", nodes=""):
+    (tmp_path / "all.yaml").write_text(text)
+    cameras = plan_cameras(profile, False, "", tmp_path / "all.yaml", changes, nodes)
+    return {name: {node.node: node.settings for node in plans} for name, plans in cameras.items()}
+
+
+def test_several_cameras_share_what_is_general_and_keep_what_is_their_own(tmp_path):
+    (tmp_path / "door.yaml").write_text("driver: {kind: servo, pan_trim_deg: 0}\ncamera: {fps: 5, seed: 8}")
+    text = "wisecam: {cameras: {yard: , Door: door.yaml}}\ncamera: {fps: 8}\n"
+    text += "/door/camera: {seed: 9}\nrecorder: {bag: bags}"
+    yard, door = several(tmp_path, text, "policy.economy=0.2", "door/policy.economy=0.9").values()
+    assert [(one["camera"].fps, one["camera"].seed, one["policy"].economy) for one in (yard, door)] == [
+        (8, 3, 0.2),
+        (5, 9, 0.9),
+    ]
+    assert [(one["driver"].kind, one["viewer"].port) for one in (yard, door)] == [("sim", 8642), ("servo", 8643)]
+    assert door["recorder"].bag == str(tmp_path / "bags/door")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("wisecam: {cameras: [a, b]}", "a and b both use channel 0 of the chip 0x40"),
+        ("wisecam: {cameras: [a, A]}", "a name of its own"),
+        ("wisecam: {cameras: [a]}\n/b/camera: {fps: 5}", "lists no camera b"),
+        ("wisecam: {cameras: [a]}\n/a/camera: {fps: 0}", "a: camera.fps"),
+        ("wisecam: {cameras: {a: all.yaml}}", "cannot list cameras"),
+        ("wisecam: {cameras: [a]}\ncamera: {url: 'rtsp://me:secret@127.0.0.1/'}", "password_file"),
+        ("/a/camera: {fps: 5}\n/b/camera: {fps: 6}", "camera in several namespaces"),
+    ],
+)
+def test_faults_among_several_cameras_are_named(tmp_path, text, message):
+    with pytest.raises(WiseCamError, match=message):
+        several(tmp_path, text, profile="servo")
+
+
+def test_a_host_runs_only_its_own_nodes_and_sends_compressed_frames(tmp_path):
+    (here,) = several(tmp_path, "camera:", nodes="camera, driver").values()
+    assert list(here) == ["driver", "camera"] and here["camera"].compressed
+    with pytest.raises(WiseCamError, match="must run on one host"):
+        several(tmp_path, "camera:", nodes="camera")

@@ -61,9 +61,10 @@ class Bench:
 
 WIRED = SLOW | {"emulate": True, "speed_deg": 27, "acceleration_deg": 600, "zooms": [1, 1.52, 2.6, 5.7, 18]}
 WIRED |= {"pan_speeds_deg": TRUE_SPEEDS, "tilt_speeds_deg": TRUE_SPEEDS}
-HEADS |= {f"visca {link}": (ViscaSettings(link=link, **WIRED), open_wire) for link in ("serial", "udp", "tcp", "sony")}
+VISCA = WIRED | {"tilt_speeds_deg": [degrees(mechanics.speed(step / 23)) for step in range(20)]}
+HEADS |= {f"visca {link}": (ViscaSettings(link=link, **VISCA), open_wire) for link in ("serial", "udp", "tcp", "sony")}
 HEADS |= {
-    "visca, five nibbles": (ViscaSettings(quirks=["five_nibbles"], **WIRED), open_wire),
+    "visca, five nibbles": (ViscaSettings(quirks=["five_nibbles"], **VISCA), open_wire),
     "pelco": (PelcoSettings(absolute_moves=False, **WIRED), open_wire),
     "pelco, no position": (
         PelcoSettings(

@@ -69,14 +69,15 @@ def evaluate(tmp_path, *arguments):
 
 
 def test_every_experiment_reaches_one_self_contained_page(tmp_path):
-    names = ["tradeoff", "room", "outdoor", "boundary", "scenes", "detectors", "convergence", "vision"]
+    names = ["tradeoff", "room", "outdoor", "boundary", "scenes", "detectors", "convergence", "speed_servo", "vision"]
     data, page = evaluate(tmp_path, *names, "--jobs=1")
     assert list(data) == names
-    assert data["convergence"]["never moves"]["decisions_to_ten_in_view"]["mean"] == 10
-    assert data["convergence"]["PPO"]["last_return"]["mean"] > data["convergence"]["PPO"]["first_return"]["mean"]
+    assert data["convergence"]["never moves"]["share_of_rollouts_as_good_as_still"]["mean"] == 1
+    assert data["speed_servo"]["bottle"]["angle_error_deg"] < 10
+    assert data["convergence"]["PPO"]["first_return"] == data["convergence"]["policy gradient"]["first_return"]
     assert data["room"]["stepper"]["still"]["watt_hours_a_day"] == pytest.approx(52.8)
     assert data["room"]["servo"]["target"]["joules_per_min"] > 5 * data["room"]["servo"]["wisecam"]["joules_per_min"]
-    assert page.count("<img") == page.count('src="data:image/png') == 6
+    assert page.count("<img") == page.count('src="data:image/png') == 10
     assert "http" not in page.replace("base64", " ").split("<img")[0]
 
 

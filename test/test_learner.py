@@ -105,17 +105,21 @@ def test_only_a_clear_gain_on_enough_held_out_walks_passes_the_trial():
     assert not judge(SHIPPED, FIDGETY, WALKS[:4], site, 1).passed
 
 
-def test_each_person_gets_a_model_and_every_third_walk_is_never_trained_on(tmp_path):
+def test_each_person_gets_a_model_from_their_first_seconds_on_and_some_walks_are_never_trained_on(tmp_path):
     learner, session = learner_in(tmp_path), Session(lambda verdict: None)
-    learner.owed = 1
     for target in (1, 2, 3):
         for time in np.arange(0, 4, 0.1):
             session.report(sighting(100.0 * target + time), target)
             while time == 2.5 and session.work(learner):  # it begins while they are still there
                 assert learner.person.number == target
+                assert Store(tmp_path).people()[-1].number == target
+    for target in range(4, 13):  # these never get their turn
+        for time in np.arange(0, 4, 0.1):
+            session.report(sighting(100.0 * target + time), target)
     session.close(learner)
-    first, second, third = Store(tmp_path).people()
-    assert [(len(one.walks), len(one.held_out)) for one in (first, second, third)] == [(1, 0), (1, 0), (0, 1)]
+    first, *_ = people = Store(tmp_path).people()
+    assert len(people) == 12 and {(len(one.walks), len(one.held_out)) for one in people} == {(1, 0), (0, 1)}
+    assert (tmp_path / "person_1.npz").stat().st_mode & 0o077 == 0
     assert not np.array_equal(first.model.weights["actor.head.0.weight"], SHIPPED["actor.head.0.weight"])
     assert learner.in_use.keys() == SHIPPED.keys() and Store(tmp_path).in_use() is None
 
@@ -168,10 +172,17 @@ def test_a_damaged_entry_is_set_aside_and_the_rest_load(tmp_path, caplog, damage
     assert store.free_number() == 3
 
 
-def test_a_later_format_is_refused_and_left_alone(tmp_path):
+def test_a_regular_goes_on_having_walks_on_both_sides(tmp_path):
+    learner = learner_in(tmp_path)
+    learner.meet(None, 0.0)
+    for number in range(200):
+        learner.add(Walk(WALKS[0].path, (number, 0.85)))
+    assert min(walks[-1].body[0] for walks in (learner.person.walks, learner.person.held_out)) > 180
+
+
+def test_a_later_format_is_named_and_left_alone(tmp_path, caplog):
     np.savez(tmp_path / "person_1.npz", about=json.dumps({"format": 2}))
-    with pytest.raises(WiseCamError, match="is of format 2"):
-        Store(tmp_path).people()
+    assert Store(tmp_path).people() == [] and "is of format 2" in caplog.text
     assert zipfile.is_zipfile(tmp_path / "person_1.npz")
 
 

@@ -102,7 +102,8 @@ def cost(study: Study) -> Section:
         prepare(film := Film(Path(folder)), 0, seconds)
         idle = run_graph(film, 1)
         boxes = prepare(film, 1, seconds)
-        tracking, several = run_graph(film, 1), run_graph(film, study.cameras)
+        tracking = run_graph(film, 1)
+        several = run_graph(film, study.cameras) if study.cameras > 1 else tracking
         csrt, video = csrt_ms(film, boxes), video_costs(film)
     headline = {"tracking_cpu_ms": tracking["cpu_ms"], "idle_cpu_ms": idle["cpu_ms"], "csrt_cpu_ms": csrt}
     headline |= {"rss_mb": max(tracking["rss_mb"], idle["rss_mb"]), "latency_ms_p99": tracking["latency_ms_p99"]}

@@ -17,12 +17,13 @@ def check_writable(*paths: Path | None) -> None:
             raise WiseCamError(f"cannot write {path}: permission denied")
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:
     if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
         path.write_bytes(content)
         return
     path = path.resolve()
     partial = path.with_name(f".{path.name}.partial")
+    partial.touch(mode)
     with partial.open("wb") as file:
         file.write(content)
         file.flush()

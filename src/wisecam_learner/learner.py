@@ -5,7 +5,8 @@ from __future__ import annotations
 import itertools
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -26,6 +27,14 @@ _TRIAL_EVERY = 450_000  # steps; a trial costs about as much as 200,000 of them
 _log = logging.getLogger(__name__)
 
 
+@contextmanager
+def _disk_may_fail() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        _log.warning("cannot write to the store (%s); learning goes on", error.strerror)
+
+
 class Learner:
     """Call `meet` for each visit, `add` for each of its walks, and `practise` for as long as `owed` is above 0."""
 
@@ -39,7 +48,7 @@ class Learner:
         self.person: Person | None = None
         self.owed = self._untried = 0  # steps
         self._holds_out: bool | None = None  # of the walk that is going on
-        self._seeds = itertools.count(seed)
+        self._seeds, self._lots = itertools.count(seed), np.random.default_rng(seed)
         self._repertoire = Repertoire(site, np.random.default_rng(seed), self._walks("walks"))
         self._trainer = rehearser(self._base, self._repertoire, math.inf, seed)
 
@@ -48,9 +57,9 @@ class Learner:
         return self._holds_out is None
 
     def take_up_stored_actor(self) -> Verdict | None:
-        """It must win again, since the camera may have been moved or calibrated anew."""
+        """It must still be the better one, since the camera may have been moved or calibrated anew."""
         stored = self._store.in_use()
-        return self._try(stored.weights) if stored and self._is_kin(stored) else None
+        return self._try(stored.weights, sure=0.0) if stored and self._is_kin(stored) else None
 
     def meet(self, look: Array | None, seen_at: float) -> bool:
         """Returns whether they were recognised."""
@@ -115,8 +124,10 @@ class Learner:
 
     def save(self) -> None:
         assert self.person is not None
-        self._store.keep(self.person)
-        self.people = self._store.trim(self.people)
+        with _disk_may_fail():
+            self._store.keep(self.person)
+        with _disk_may_fail():
+            self.people = self._store.trim(self.people)
         self._repertoire.known = self._walks("walks")
 
     def put_on_trial(self, now: bool = False) -> Verdict | None:
@@ -125,17 +136,21 @@ class Learner:
             return None
         self._untried = 0
         if (verdict := self._try(self.person.model.weights)).passed:
-            self._store.use(self.person.model)
+            with _disk_may_fail():
+                self._store.use(self.person.model)
         return verdict
 
     def _begin_walk(self) -> None:
         """Its lot is drawn before any training, and is for good."""
-        walks, held_out = len(self._walks("walks")), len(self._walks("held_out"))
-        self._holds_out = walks >= (HOLD_OUT_EVERY - 1) * (held_out + 1)
+        assert self.person is not None
+        untaught = not self.person.walks and (bool(self.person.held_out) or not self._walks("walks"))
+        self._holds_out = not untaught and self._lots.random() < 1 / HOLD_OUT_EVERY
         self.owed = min(self.owed, self._settings.steps) + self._settings.steps
 
-    def _try(self, weights: Weights) -> Verdict:
-        verdict = judge(weights, self.in_use, self._walks("held_out")[-_TRIAL_WALKS:], self.site, next(self._seeds))
+    def _try(self, weights: Weights, **how: float) -> Verdict:
+        verdict = judge(
+            weights, self.in_use, self._walks("held_out")[-_TRIAL_WALKS:], self.site, next(self._seeds), **how
+        )
         self.in_use = weights if verdict.passed else self.in_use
         return verdict
 

@@ -29,6 +29,8 @@ from wisecam_tracker.recognition import ColourDescriber, Describer, ModelDescrib
 
 
 class LearnerNode(Stage[LearnerSettings]):
+    closes_within = 60.0  # a trial takes long on a Pi, and the last walks are stored after it
+
     def __init__(self, arguments: list[str] | None = None) -> None:
         super().__init__("learner", LearnerSettings, arguments)
         settings = self.settings
@@ -71,8 +73,14 @@ class LearnerNode(Stage[LearnerSettings]):
                 return
         with closing(self._store):
             self._rested = time.monotonic(), time.process_time()
-            self._learner = learner = Learner(self.settings, self._store, site, self._describer, time.time_ns() % 2**31)
-            if verdict := learner.take_up_stored_actor():
+            make = partial(
+                Learner, store=self._store, site=site, describer=self._describer, seed=time.time_ns() % 2**31
+            )
+            own = unless_damaged(partial(make, self.settings), "the shipped one")
+            self._learner = learner = own or make(self.settings.model_copy(update={"actor": ""}))
+            if not (verdict := learner.take_up_stored_actor()) or not verdict.passed:
+                self._send(Actor())  # the policy may still have an earlier learner's
+            if verdict:
                 self._on_verdict(verdict)
             while self._rest():
                 learner.site = self._site() or site

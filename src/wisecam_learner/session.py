@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import threading
 from collections.abc import Callable
 
@@ -14,14 +13,11 @@ from wisecam_policy.training.trial import Verdict
 from wisecam_policy.trajectory import to_walk
 from wisecam_tracker.recognition import mean_look
 
-_log = logging.getLogger(__name__)
-
 
 class Session:
     def __init__(self, on_verdict: Callable[[Verdict], None]) -> None:
         self._visits, self._lock, self._on_verdict = Visits(), threading.Lock(), on_verdict
         self._visit: Visit | None = None
-        self._unsaved = False
 
     def report(self, observation: Observation, target: int) -> None:
         with self._lock:
@@ -33,30 +29,32 @@ class Session:
                 visit.looks.append(look)
 
     def work(self, learner: Learner) -> bool:
-        """At most one update, or one trial. False when there is nothing to do."""
+        """At most one update and one trial. False when there is nothing to do."""
+        self._catch_up(learner)
+        if learner.owed <= 0:
+            return False
+        learner.practise()
+        learner.save()
+        if verdict := learner.put_on_trial():
+            self._on_verdict(verdict)
+        return True
+
+    def close(self, learner: Learner) -> None:
+        """Keeps the walks of all who have not had their turn."""
+        with self._lock:
+            self._visits.end()
+        while self._catch_up(learner):
+            pass
+
+    def _catch_up(self, learner: Learner) -> bool:
+        """Whether there is a new person. They do not wait for training on the last, whose walks stay known."""
         self._take_walks(learner)
-        # The next person does not wait for training on the last, whose walks stay in the repertoire.
         if visit := self._next_visit():
-            self._conclude(learner)
             with self._lock:
                 self._visit, look = visit, mean_look(list(visit.looks))
             learner.meet(look, visit.seen_at)
             self._take_walks(learner)
-        if learner.owed > 0:
-            learner.practise()
-            self._unsaved = True
-        elif self._unsaved:
-            self._conclude(learner)
-        else:
-            return False
-        return True
-
-    def close(self, learner: Learner) -> None:
-        with self._lock:
-            self._visits.end()
-        self._take_walks(learner)
-        if self._unsaved:
-            learner.save()
+        return visit is not None
 
     def _next_visit(self) -> Visit | None:
         with self._lock:
@@ -76,16 +74,6 @@ class Session:
             learner.add(walk)
         if walks:
             learner.describe(look)
-            self._unsaved = True
+            learner.save()
         if (learner.owed > 0 or learner.between_walks) and (going_on := to_walk(run)):
             learner.add(going_on, finished=False)
-
-    def _conclude(self, learner: Learner) -> None:
-        if self._unsaved:
-            self._unsaved = False
-            try:
-                learner.save()
-                if verdict := learner.put_on_trial():
-                    self._on_verdict(verdict)
-            except OSError as error:
-                _log.warning("cannot write to the store (%s); learning goes on", error.strerror)

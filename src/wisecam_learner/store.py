@@ -55,7 +55,7 @@ class Store:
     def lock(self) -> None:
         """Before any change. It lasts until `close`, or until the process ends in any way."""
         try:
-            self.folder.mkdir(0o700, parents=True, exist_ok=True)  # who came when is private
+            self.folder.mkdir(0o700, parents=True, exist_ok=True)
             self._lock = (self.folder / ".lock").open("w")
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -118,19 +118,22 @@ class Store:
     def _write(self, path: Path, model: Model, about: dict[str, Any], arrays: dict[str, Any]) -> None:
         arrays |= {_WEIGHT + name: array for name, array in model.weights.items()}
         np.savez(packed := io.BytesIO(), about=json.dumps({"format": FORMAT, "origin": model.origin} | about), **arrays)
-        write_whole(path, packed.getvalue())
+        write_whole(path, packed.getvalue(), mode=0o600)  # who came when is private
 
     def _read(self, file: Path, convert: Callable[[dict[str, Any], dict[str, Array]], T]) -> T | None:
-        content = io.BytesIO(file.read_bytes())  # not being allowed to read a file is no damage to it
+        try:
+            content = io.BytesIO(file.read_bytes())
+        except OSError as error:
+            _log.warning("cannot read %s (%s); it is left alone", file, error.strerror)
+            return None
         try:
             arrays = dict(np.load(content))
             if (about := json.loads(str(arrays.pop("about"))))["format"] != FORMAT:
-                raise WiseCamError(f"{file} is of format {about['format']}; this version reads only {FORMAT}")
+                _log.warning("%s is of format %s, not %s; it is left alone", file, about["format"], FORMAT)
+                return None
             if not all(np.isfinite(array).all() for array in arrays.values()):
                 raise ValueError("a number is not finite")
             return convert(about, arrays)
-        except WiseCamError:
-            raise
         except Exception as error:  # zipfile, NumPy and json each have errors of their own
             aside = file.replace(file.with_name(f"{file.name}.damaged"))
             _log.warning("%s is damaged (%s); it is set aside as %s", file, error, aside.name)

@@ -46,7 +46,8 @@ class PolicyNode(Stage[PolicySettings]):
         while not self.closing.wait(1.0):
             while not self._arrived.empty():
                 try:
-                    self._learned = receive_actor(bytes(self._arrived.get().onnx))
+                    content = bytes(self._arrived.get().onnx)
+                    self._learned = receive_actor(content) if content else None
                 except WiseCamError as error:
                     self.get_logger().error(f"keeping the actor in use: {error}")
 

@@ -83,7 +83,7 @@ class Supervisor:
         self._home_misses = home_misses
         if self._pace and observation.time < self._pace.time:  # the clock was set back
             self._pace, self._settled_at, self.state = None, -math.inf, State.WAITING
-        if observation.target is not None:
+        if observation.target is not None and math.isfinite(sum(observation.target)):
             self._sighted(observation.time, observation.target[:2], target)
         unseen_for = observation.time - self._pace.time if self._pace else math.inf
         if unseen_for <= PATIENCE or (observation.time < self._settled_at and self.state is State.TRACKING):

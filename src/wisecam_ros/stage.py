@@ -23,6 +23,8 @@ _ROS_OWN = ("use_sim_time", "start_type_description_service")
 
 
 class Stage(Node, Generic[S]):
+    closes_within = 5.0  # s
+
     def __init__(self, name: str, settings: type[S], arguments: list[str] | None = None) -> None:
         super().__init__(name, cli_args=arguments, automatically_declare_parameters_from_overrides=True)
         given = {key: found.value for key, found in self.get_parameters_by_prefix("").items() if key not in _ROS_OWN}
@@ -103,7 +105,7 @@ class Stage(Node, Generic[S]):
     def close(self) -> None:
         self.closing.set()
         for worker in self._workers:
-            worker.join(timeout=5.0)
+            worker.join(timeout=self.closes_within)
         self.destroy_node()
 
     def _change_settings(self, parameters: list[Parameter]) -> SetParametersResult:

@@ -32,6 +32,7 @@ def refine(
     start: Weights, walks: Sequence[Walk], site: Site, steps: int, seed: int, on_progress: Callable[[int], object]
 ) -> tuple[Weights, Verdict]:
     """All walks at once. The verdict is on those that were held out."""
+    walks = list({walk.path.tobytes(): walk for walk in walks}.values())  # a copy would be on both sides
     held_out = walks[HOLD_OUT_EVERY - 1 :: HOLD_OUT_EVERY]
     if len(held_out) < FEWEST_WALKS:
         raise WiseCamError(f"there are only {len(walks)} walks; refining needs {HOLD_OUT_EVERY * FEWEST_WALKS}")

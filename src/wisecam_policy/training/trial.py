@@ -58,7 +58,7 @@ def play(weights: Weights, takes: Sequence[Take], economy: float, seed: int) -> 
     return Outcomes(*sums)
 
 
-def judge(new: Weights, old: Weights, held_out: Sequence[Walk], site: Site, seed: int) -> Verdict:
+def judge(new: Weights, old: Weights, held_out: Sequence[Walk], site: Site, seed: int, sure: float = _SURE) -> Verdict:
     """It must clearly win on held-out walks, in reward and energy, frame them as well, and cope with strange ones."""
     if not are_finite(new):
         return Verdict(False, "its weights are not finite")
@@ -76,7 +76,7 @@ def judge(new: Weights, old: Weights, held_out: Sequence[Walk], site: Site, seed
     energy = (ours.joules.sum() + 1e-9) / (theirs.joules.sum() + 1e-9) - 1
     framing = (ours.framed.sum() - theirs.framed.sum()) / theirs.seconds.sum()
     found = f"{energy:+.1%} modelled energy and {framing:+.2%} framing on {len(held_out)} held-out walks"
-    if not (_leads(gains, _SURE) and _leads(savings, _SURE) and framing >= -_FRAMING_SLACK):
+    if not (_leads(gains, sure) and _leads(savings, sure) and framing >= -_FRAMING_SLACK):
         return Verdict(False, f"no clear gain: {found}")
     strange = StrangeWalks(rng, site.rig)
     takes = [strange() for _ in range(_STRANGE_TAKES)]

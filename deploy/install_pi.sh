@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Sets WiseCam up on a Raspberry Pi with a fresh Ubuntu 24.04, as docs/pi.md describes. It may be run again to update.
+set -euo pipefail
+
+clone=$(cd "$(dirname "$0")/.." && pwd)
+home=/opt/wisecam
+user=${SUDO_USER:-}
+
+fail() { echo "install_pi.sh: $1" >&2; exit 2; }
+[[ $EUID = 0 && -n $user ]] || fail "run it with sudo, from the account that is to own the camera"
+grep -qx 'VERSION_CODENAME=noble' /etc/os-release || fail "ROS 2 Jazzy needs Ubuntu 24.04"
+
+# A first boot's unattended upgrade holds the lock for minutes.
+apt_get() { DEBIAN_FRONTEND=noninteractive apt-get --yes -o DPkg::Lock::Timeout=1800 "$@"; }
+
+echo "== ROS 2 Jazzy"
+apt_get update
+if ! apt-cache show ros-jazzy-ros-base >/dev/null 2>&1; then
+  apt_get install curl
+  releases=https://github.com/ros-infrastructure/ros-apt-source/releases
+  version=$(basename "$(curl -fsSL -o /dev/null -w '%{url_effective}' $releases/latest)")
+  package=$(mktemp --suffix=.deb)
+  curl -fsSL -o "$package" "$releases/download/$version/ros2-apt-source_$version.noble_all.deb"
+  apt_get install "$package"
+  rm "$package"
+  apt_get update
+fi
+apt_get install ros-jazzy-ros-base python3-colcon-common-extensions python3-rosdep python3-venv build-essential i2c-tools
+[[ -e /etc/ros/rosdep/sources.list.d/20-default.list ]] || rosdep init
+rosdep update --rosdistro jazzy
+rosdep install --default-yes --rosdistro jazzy --from-paths "$clone" --ignore-src
+
+echo "== The libraries that Ubuntu lacks"
+python3 -m venv --system-site-packages $home/venv
+$home/venv/bin/pip install --requirement "$clone/deploy/requirements.txt"
+
+echo "== Building"
+cat > $home/setup.bash <<END
+source /opt/ros/jazzy/setup.bash
+source $home/venv/bin/activate
+[[ ! -e $home/install/setup.bash ]] || source $home/install/setup.bash
+END
+# One compiler at a time, so that 2 GB are enough.
+MAKEFLAGS=-j1 bash -ec 'cd "$1" && source setup.bash &&
+  python3 -m colcon build --base-paths "$2" --executor sequential --cmake-args -DBUILD_TESTING=OFF' -- $home "$clone"
+cat > /usr/local/bin/wisecam <<END
+#!/usr/bin/env bash
+source $home/setup.bash
+exec $home/install/wisecam/bin/wisecam "\$@"
+END
+chmod 755 /usr/local/bin/wisecam
+
+echo "== I2C, and access to devices"
+boot=/boot/firmware/config.txt
+[[ ! -e $boot ]] || grep -qx 'dtparam=i2c_arm=on' $boot || printf '\n[all]\ndtparam=i2c_arm=on\n' >> $boot
+usermod --append --groups video,dialout,i2c "$user"
+
+echo "== The service"
+[[ -d /etc/wisecam ]] || install -d -o "$user" /etc/wisecam
+[[ -e /etc/wisecam/environment ]] || install -m 600 -o "$user" "$clone/deploy/environment" /etc/wisecam/environment
+install -m 644 "$clone/deploy/wisecam@.service" /etc/systemd/system/
+systemctl daemon-reload
+systemctl try-restart "wisecam@$user"
+sync
+
+echo "Done. Reboot, then: wisecam calibrate servo --out /etc/wisecam/wisecam.yaml"
+echo "To run it from every boot on: sudo systemctl enable --now wisecam@$user"

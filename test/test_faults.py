@@ -1,0 +1,144 @@
+"""Whatever goes wrong, the head stops and tracking comes back by itself."""
+
+import json
+import math
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+import soak_day
+from ros_helpers import WISECAM, collect, start_node, wait_until
+from scenarios import HOME, LENS, walk, yard
+from wisecam_bringup.graph import plan
+from wisecam_core import Frame, Lens, WiseCamError
+from wisecam_core.intake import take_in
+from wisecam_core.messages import to_seconds
+from wisecam_detector.detector import Detector, DetectorSettings
+from wisecam_eval.eyes import WiseCamEyes
+from wisecam_policy.lazy import Lazy
+from wisecam_policy.learned import WiseCam
+from wisecam_policy.settings import PolicySettings
+from wisecam_ros import topics
+from wisecam_sim.rigs import SERVO
+from wisecam_tracker import TRACKERS
+from wisecam_tracker.freeze import FreezeGuard
+from wisecam_tracker.settings import TrackerSettings
+
+
+def test_two_hosts_with_other_clocks_and_a_bad_cable_survive_every_fault(tmp_path):
+    equipped = any(Path("/usr/lib").glob("*/faketime")) and os.geteuid() == 0
+    if not equipped and not os.environ.get("CI"):
+        pytest.skip("it needs root, for network namespaces, and libfaketime")
+    bench = Path(soak_day.__file__).with_name("soak_faults.py")
+    subprocess.run(
+        ["unshare", "-n", sys.executable, bench, "0", "--json", tmp_path / "s.json"], check=True, timeout=500
+    )
+    found = json.loads((tmp_path / "s.json").read_text())
+    assert [name for name, (seconds,) in found["recoveries"].items() if seconds >= 40] == []  # it never gave up
+    assert (len(found["recoveries"]), found["crashes"], found["beyond_limits"]) == (17, 0, 0)
+    assert found["megabytes_over_the_cable"] > 5
+
+
+@pytest.mark.parametrize("controller", ["wisecam", "speed_servo"])
+def test_every_fault_in_simulated_time(controller):
+    found = soak_day.soak(0.34, controller)
+    assert found["beyond_limits"] == 0 and all(0 < seconds < 10 for seconds in found["slowest_recovery"].values())
+
+
+@pytest.mark.parametrize("tracker", TRACKERS)
+def test_seeing_goes_on_across_any_change_of_size_and_any_jump_of_the_clock(tracker):
+    scene, eyes, seen = (
+        yard(walk((0, 8, -3), (6, 8, 3), (12, 8, -3))),
+        WiseCamEyes(TrackerSettings(tracker=tracker)),
+        [],
+    )
+    for number in range(110):
+        size, lead = [((480, 360), 0), ((320, 180), 0), ((40, 32), 1e6), ((480, 360), -1e6)][min(number // 25, 3)]
+        picture = cv2.resize(scene.expose(number / 10, HOME).picture, size)
+        seen.append(eyes.step(Frame(picture, 2e6 + lead + number / 10, LENS.resized(*size)), HOME).sighting is not None)
+    assert seen[24] and seen[-1]
+
+
+def test_a_picture_is_frozen_only_if_it_stays_the_same_while_the_head_turns():
+    guard, scene = FreezeGuard(), yard()
+    first, second = (Frame(scene.expose(time, HOME).picture, time, LENS) for time in (0.0, 0.1))
+    steps = (first, (0, 0)), (first, (0, 0)), (first, (0.1, 0)), (second, (0.1, 0))
+    assert [guard.is_frozen(*step) for step in steps] == [False, False, True, False]
+
+
+def test_an_empty_scene_is_looked_at_less_often_and_a_newcomer_is_still_found_soon():
+    scene, detector, looks, found = yard(walk((0, 8, 9), (8, 8, 9), (14, 8, 1))), Detector(DetectorSettings()), [], []
+    for stamp in np.arange(0, 14, 0.1).tolist():
+        picture, people = scene.expose(stamp, HOME)
+        looks.append(detector.looks_at(stamp, wanted=True))
+        if people[0][0] > 0:
+            found.append(looks[-1] and bool(detector.detect(Frame(picture, stamp, LENS)).found))
+        elif looks[-1]:
+            detector.detect(Frame(picture, stamp, LENS))
+    assert sum(looks[45:75]) == 10 and found.index(True) <= 7 and all(looks[-10:])
+
+
+@pytest.mark.parametrize("size", [(8200, 4000), (5000, 5000), (31, 31), (900, 100)])
+def test_a_frame_beyond_the_stated_limits_is_refused_by_its_size(size):
+    with pytest.raises(WiseCamError, match=f"has {size[0]}×{size[1]} pixels"):
+        take_in(Frame(np.broadcast_to(np.uint8(0), (size[1], size[0], 3)), 0.0, Lens.from_view(*size, 1.0)))
+
+
+def test_a_damaged_model_is_named_and_something_else_steers(tmp_path, caplog, monkeypatch):
+    (damaged := tmp_path / "wisecam_actor.onnx").write_bytes(b"\x00" * 500)
+    assert isinstance(PolicySettings(model=str(damaged)).supervisor(SERVO, HOME).controller, WiseCam)
+    assert f"cannot load the model {damaged}" in caplog.text
+    monkeypatch.setattr("wisecam_policy.model_file.SHIPPED", tmp_path)
+    assert isinstance(PolicySettings().supervisor(SERVO, HOME).controller, Lazy)
+
+
+def test_a_policy_that_is_started_again_stays_paused(start, listener):
+    commands = collect(listener, topics.ROTATION_COMMAND)
+    start(
+        WISECAM, "run", "sim", "--nodes", "camera,driver,tracker", "--set=camera.width=160", "--set=camera.height=120"
+    )
+    heads = collect(listener, topics.HEAD_STATE)
+    paused, plain = (
+        next(one for one in plan("sim", changes=changes) if one.node == "policy")
+        for changes in (["policy.paused=true"], [])
+    )
+    process = start_node(start, paused)
+    wait_until(listener, lambda: heads and heads[-1].paused)
+    process.kill()
+    later = to_seconds(heads[-1].header.stamp) + 1
+    wait_until(listener, lambda: to_seconds(heads[-1].header.stamp) > later)
+    commands.clear()
+    start_node(start, plain)
+    wait_until(listener, lambda: len(commands) > 3)
+    assert {command.state for command in commands} == {"paused"}
+
+
+def test_several_cameras_run_in_one_process_and_outsiders_hear_each_frame_once(start, listener, tmp_path):
+    (tmp_path / "all.yaml").write_text(
+        "wisecam: {cameras: [yard, door]}\ncamera: {width: 320, height: 240}\n/door/camera: {people: 0}"
+    )
+    yard_points, door_points = (
+        collect(listener, topics.CRITICAL_POINTS._replace(name=f"{name}/critical_points")) for name in ("yard", "door")
+    )
+    commands = collect(listener, topics.ROTATION_COMMAND._replace(name="yard/rotation_command"))
+    process = start(WISECAM, "run", "sim", "--config", "all.yaml", "--summary", "s.json", cwd=tmp_path)
+    wait_until(listener, lambda: len(door_points) > 20 and sum(one.seen for one in yard_points) > 10)
+    process.terminate()
+    assert process.communicate(timeout=20)[1] == ""
+    summary, stamps = json.loads((tmp_path / "s.json").read_text()), [to_seconds(one.header.stamp) for one in commands]
+    assert summary["door"]["tracked_share"] == 0 < summary["yard"]["tracked_share"]
+    assert stamps == sorted(set(stamps))
+
+
+def test_the_cost_report_has_its_figures(start, tmp_path):
+    process = start(WISECAM, "eval", "cost", "--seconds=10", "--cameras=1", "--json=c.json", cwd=tmp_path)
+    assert process.communicate(timeout=300)[1] == ""
+    found = json.loads((tmp_path / "c.json").read_text())
+    assert all(0 < found[key] < math.inf for key in ("tracking_cpu_ms", "idle_cpu_ms", "rss_mb"))
+    assert found["cost"]["tracking"]["tracked_share"] > 0.8 and found["cost"]["idle"]["tracked_share"] == 0
+    assert {"camera", "tracker", "policy", "driver"} < found["cost"]["tracking"]["nodes"].keys()
