@@ -15,7 +15,6 @@
   <depend>std_msgs</depend>
 
   <!-- The other Python libraries come from pip: see deploy/requirements.txt. -->
-  <exec_depend>python3-aiohttp</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>

@@ -140,12 +140,11 @@ def test_any_tracker_with_any_controller_and_driver_keeps_panoramic_angles_true(
     loop = LockStep(
         scene, _OPEN[kind](settings["driver"]), *(settings[name] for name in ("driver", "tracker", "policy")), 0.1
     )
-    *_, last = loop.run(8.0, chosen=0)
+    last = list(loop.run(8.0, chosen=0))[-15:]
     loop.driver.close(8.0)
-    assert last.report.observation.target[0] == pytest.approx(
-        math.atan2(scene.figures[0].place(last.frame.stamp)[1], 8), abs=0.04
-    )
-    assert last.frame.lens.fx == pytest.approx(last.truth.lens.fx, rel=0.06)
+    truths = [math.atan2(scene.figures[0].place(one.frame.stamp)[1], 8) for one in last]
+    assert np.median(np.abs(np.subtract([one.report.observation.target[0] for one in last], truths))) < 0.02
+    assert np.median([one.frame.lens.fx / one.truth.lens.fx for one in last]) == pytest.approx(1, abs=0.03)
 
 
 @pytest.mark.parametrize(("kind", "quirks"), [("visca", "[upside_down,five_nibbles]"), ("pelco", "[no_position]")])

@@ -15,6 +15,7 @@ PARENT_VARIABLE = "WISECAM_PARENT"  # the process with which this one ends
 
 
 def main(program: str) -> int:
+    os.nice(PROGRAMS[program].niceness)  # before its imports, which take long too
     try:
         with spinning(sys.argv) as host:
             host.spinner().start(resolve_name(PROGRAMS[program].node_class))

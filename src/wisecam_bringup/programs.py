@@ -25,6 +25,7 @@ class Program(NamedTuple):
     node: str
     settings: type[Settings]
     node_class: str  # by name, so that planning a graph does not load ROS
+    niceness: int = 0
 
 
 PROGRAMS = {
@@ -39,7 +40,7 @@ PROGRAMS = {
     "policy": Program("policy", PolicySettings, "wisecam_policy.node:PolicyNode"),
     "viewer": Program("viewer", ViewerSettings, "wisecam_viz.node:ViewerNode"),
     "recorder": Program("recorder", RecorderSettings, "wisecam_bags.node:RecorderNode"),
-    "learner": Program("learner", LearnerSettings, "wisecam_learner.node:LearnerNode"),
+    "learner": Program("learner", LearnerSettings, "wisecam_learner.node:LearnerNode", niceness=19),
     "player": Program("player", PlayerSettings, "wisecam_bags.node:PlayerNode"),
 }
 # Each kind of driver, and the profile whose file describes its head. A profile's own driver is the first that names it.

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 from wisecam_core import Angles
 from wisecam_core.geometry import nearest_turn
@@ -16,6 +18,7 @@ _ASK_EVERY, _ASK_AT_REST_EVERY = 0.12, 1.0  # s
 _SETTLES = 0.6  # s after the last motion
 _REPEAT_EVERY = 1.0  # s; a packet may be lost, and some heads stop unless they are told again
 _STOPS_AGAIN_AFTER = (0.3, 0.8, 2.0)  # s; a stop that is lost would leave the head turning
+_HEEDS_STOPS_WITHIN = 5.0  # s; a head that moves later than that is being steered by someone else
 _ZOOM_SETTLES = 4.0  # s after its model has come to rest, since it may have begun anywhere
 _ZOOM_ASKS = 5  # in a row without an answer, after which it is not asked again
 _APPROACH = 0.35  # s in which a head without absolute moves would cover the rest of its way
@@ -35,6 +38,8 @@ class WireGimbal(Gimbal):
         self._stops_again: list[float] = []
         self._zoom_order: list[Packet] = []
         self._zoom_asks = 0
+        # What each subject's order does to the model once it is sent; it may wait behind other packets.
+        self._effects: dict[str, Callable[[float], None]] = {HALT: self._belief.stop}
         self._pursued: Angles | None = None
         self._when_asked = [0.0, 0.0, 0.0]  # what was believed then
         self._doubted: dict[int, float] = {}
@@ -61,7 +66,7 @@ class WireGimbal(Gimbal):
                 self._send_drive((0, 0), now)
             self._steps, steps = None, (self._step(0, top) or 1, self._step(1, top) or 1)
             self._line.order("motion", self._codec.go_to(self._settings.to_counts(goal), steps))
-            self._belief.turn_to(goal, now)
+            self._effects["motion"] = partial(self._belief.turn_to, goal)
         else:
             self._pursued = goal
 
@@ -71,8 +76,8 @@ class WireGimbal(Gimbal):
 
     def zoom_to(self, zoom: float, now: float) -> None:
         self._zoom_order = self._codec.zoom_to(round(self._settings.zoom_position(zoom) * self._settings.zoom_counts))
+        self._effects["zoom"] = partial(self._lens.zoom_to, zoom)
         self._line.order("zoom", self._zoom_order)
-        self._lens.zoom_to(zoom, now)
 
     def zoom(self, now: float) -> float:
         return self._lens.zoom(now)
@@ -80,11 +85,12 @@ class WireGimbal(Gimbal):
     def stop(self, now: float) -> None:
         self._pursued, self._zoom_order = None, []
         self._send_drive((0, 0), now)
+        self._line.cancel("zoom")
         if not self._lens.at_rest:
-            self._line.cancel("zoom")
             self._line.order("zoom", self._codec.stop_zoom())
-        self._belief.stop(now)
-        self._lens.stop(now)
+        self._effects["zoom"] = self._lens.stop
+        if self._codec.driving_ends_zoom:
+            self._lens.stop(now)
 
     def correct(self, offset: Angles, exposed_at: float) -> None:
         self._correction = offset, exposed_at
@@ -129,7 +135,7 @@ class WireGimbal(Gimbal):
         if (steps := (self._step(0, speeds[0]), self._step(1, speeds[1]))) != self._steps:
             self._send_drive(steps, now)
             pan, tilt = (math.copysign(table[abs(step)], step) for table, step in zip(self._speeds, steps, strict=True))
-            self._belief.turn_at((pan, tilt), now)
+            self._effects["motion"] = partial(self._belief.turn_at, (pan, tilt))
 
     def _send_drive(self, steps: Steps, now: float) -> None:
         self._stops_again = list(_STOPS_AGAIN_AFTER) * (self._steps != (0, 0) or bool(self._stops_again))
@@ -171,6 +177,8 @@ class WireGimbal(Gimbal):
 
     def _on_send(self, subject: str) -> None:
         self._when_asked = [*self._belief.pose(self._now), math.log(self._lens.zoom(self._now))]
+        if effect := self._effects.get(subject):
+            effect(self._now)
         if (
             self._codec.driving_ends_zoom
             and subject in ("motion", HALT)
@@ -198,18 +206,17 @@ class WireGimbal(Gimbal):
         if axis == 2:
             self._lens.shift(error * (abs(error) > 0.003))
         else:
-            at_rest = now - self._moved_at > _SETTLES
-            # Moved by another hand, or only now found: either way it is not where the policy thinks.
-            self._dropped += axis not in self._located or (at_rest and abs(error) > 4 * _ARRIVED)
-            if (
-                self._steps == (0, 0)
-                and self._belief.at_rest
-                and abs(error) > 4 * _ARRIVED
-                and now - self._driven_at < 5
-            ):
-                self._send_drive((0, 0), now)  # it has not heard any of the stops
-            self._located.add(axis)
-            self._belief.shift((0.0, error) if axis else (error, 0.0))
+            self._place(axis, error, now)
+
+    def _place(self, axis: int, error: float, now: float) -> None:
+        astray = abs(error) > 4 * _ARRIVED
+        # Moved by another hand, or only now found: either way it is not where the policy thinks.
+        self._dropped += axis not in self._located or (astray and now - self._moved_at > _SETTLES)
+        if astray and self._steps == (0, 0) and self._belief.at_rest and now - self._driven_at < _HEEDS_STOPS_WITHIN:
+            self._send_drive((0, 0), now)  # it has not heard any of them
+        self._moved_at = now if astray else self._moved_at
+        self._located.add(axis)
+        self._belief.shift((0.0, error) if axis else (error, 0.0))
 
     def _start_over(self, now: float) -> None:
         """Each connection begins with a stop."""
