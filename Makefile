@@ -3,13 +3,19 @@ BIN := .venv/bin
 # Python sources are used in place; these need a new build.
 BUILT := pyproject.toml constraints.txt CMakeLists.txt package.xml $(wildcard cmake/* msg/* srv/* rviz/* urdf/* config/* launch/*.py)
 
-.PHONY: demo test lint
+.PHONY: demo test test-oldest lint
 
 demo: .venv/installed
 	$(BIN)/wisecam run sim --duration 30 --set viewer.page=true
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+# Vision on the NumPy and OpenCV of Ubuntu 24.04, laid over the newest.
+test-oldest: .venv/installed-dev
+	$(BIN)/pip install --quiet --upgrade --no-deps --target .venv/oldest numpy==1.26.4 opencv-python-headless==4.6.0.66
+	PYTHONPATH=.venv/oldest $(BIN)/pytest --numprocesses 2 test/test_tracker.py test/test_detector.py test/test_speed_servo.py \
+		-k 'not (run_ptz or any_tracker or papers_objects)'
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -31,7 +31,6 @@ class Outcome:
     on_first: int = 0  # on the person who was followed first
     first_present: int = 0  # frames since then in which that person existed, in view or not
     switches: int = 0  # to someone else, while the one before was in view
-    acquired_at: float | None = None
     lost_at: float | None = None
     moves: int = 0
     joules: float = 0.0
@@ -61,7 +60,7 @@ class _Judge:
             outcome.switches += on != self.current and self.current in in_view
             self.current = on
             if self.first is None:
-                self.first, outcome.acquired_at = on, now
+                self.first = on
         outcome.first_present += self.first in people
         outcome.on_first += on is not None and on == self.first
         wanted = min(people, default=None) if self.first is None else self.first

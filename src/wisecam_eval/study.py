@@ -75,7 +75,7 @@ def distributions(samples: dict[str, dict[str, Array]], x_label: str, x_scale: s
     for axes, by_controller in zip(row, samples.values(), strict=True):
         for name, values in by_controller.items():
             shares = np.linspace(0, 1, len(values) + 1)
-            axes.step([values.min(), *np.sort(values)], shares, where="post", label=name, color=COLOURS[name])
+            axes.step([values.min(), *np.sort(values)], shares, where="post", label=name, color=COLOURS.get(name))
         axes.set_xscale(x_scale)
     figure.legend(*row[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
     return figure
