@@ -14,6 +14,9 @@ grep -qx 'VERSION_CODENAME=noble' /etc/os-release || fail "ROS 2 Jazzy needs Ubu
 apt_get() { DEBIAN_FRONTEND=noninteractive apt-get --yes -o DPkg::Lock::Timeout=1800 "$@"; }
 
 echo "== ROS 2 Jazzy"
+# Some Pi images lack the updates that their own libraries came from, and then ROS cannot be installed.
+sources=/etc/apt/sources.list.d/ubuntu.sources
+[[ ! -e $sources ]] || grep -q noble-updates $sources || sed -i 's/^Suites: noble$/Suites: noble noble-updates/' $sources
 apt_get update
 if ! apt-cache show ros-jazzy-ros-base >/dev/null 2>&1; then
   apt_get install curl
@@ -59,6 +62,7 @@ echo "== The service"
 [[ -d /etc/wisecam ]] || install -d -o "$user" /etc/wisecam
 [[ -e /etc/wisecam/environment ]] || install -m 600 -o "$user" "$clone/deploy/environment" /etc/wisecam/environment
 install -m 644 "$clone/deploy/wisecam@.service" /etc/systemd/system/
+loginctl enable-linger "$user"  # or logging out would delete the service's shared memory
 systemctl daemon-reload
 systemctl try-restart "wisecam@$user"
 sync

@@ -114,6 +114,7 @@ def test_several_cameras_share_what_is_general_and_keep_what_is_their_own(tmp_pa
         ("wisecam: {cameras: [a]}\n/a/camera: {fps: 0}", "a: camera.fps"),
         ("wisecam: {cameras: {a: all.yaml}}", "cannot list cameras"),
         ("wisecam: {cameras: [a]}\ncamera: {url: 'rtsp://me:secret@127.0.0.1/'}", "password_file"),
+        ("wisecam: {cameras: [a]}\ncamera: {host: 'me:{password}@127.0.0.1'}", "password_file"),
         ("/a/camera: {fps: 5}\n/b/camera: {fps: 6}", "camera in several namespaces"),
     ],
 )

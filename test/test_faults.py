@@ -10,20 +10,22 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from std_srvs.srv import Trigger
 
 import soak_day
-from ros_helpers import WISECAM, collect, start_node, wait_until
+from ros_helpers import WISECAM, call, collect, start_node, wait_until
 from scenarios import HOME, LENS, walk, yard
 from wisecam_bringup.graph import plan
 from wisecam_core import Frame, Lens, WiseCamError
 from wisecam_core.intake import take_in
-from wisecam_core.messages import to_seconds
+from wisecam_core.messages import to_picture, to_seconds
 from wisecam_detector.detector import Detector, DetectorSettings
 from wisecam_eval.eyes import WiseCamEyes
 from wisecam_policy.lazy import Lazy
 from wisecam_policy.learned import WiseCam
 from wisecam_policy.settings import PolicySettings
 from wisecam_ros import topics
+from wisecam_ros.conversions import compressed
 from wisecam_sim.rigs import SERVO
 from wisecam_tracker import TRACKERS
 from wisecam_tracker.freeze import FreezeGuard
@@ -118,21 +120,59 @@ def test_a_policy_that_is_started_again_stays_paused(start, listener):
     assert {command.state for command in commands} == {"paused"}
 
 
-def test_several_cameras_run_in_one_process_and_outsiders_hear_each_frame_once(start, listener, tmp_path):
+def test_several_cameras_outlive_one_that_fails_and_a_republished_frame_counts_once(start, listener, tmp_path):
     (tmp_path / "all.yaml").write_text(
-        "wisecam: {cameras: [yard, door]}\ncamera: {width: 320, height: 240}\n/door/camera: {people: 0}"
+        "wisecam: {cameras: [yard, shed, door]}\ncamera: {width: 320, height: 240}\n/door/camera: {people: 0}\n"
+        "/shed/camera: {source: v4l2, device: /dev/none}"
     )
     yard_points, door_points = (
         collect(listener, topics.CRITICAL_POINTS._replace(name=f"{name}/critical_points")) for name in ("yard", "door")
     )
     commands = collect(listener, topics.ROTATION_COMMAND._replace(name="yard/rotation_command"))
+    republish = listener.create_publisher(*topics.COMPRESSED._replace(name="yard/image_raw/compressed")).publish
+    listener.create_subscription(
+        topics.IMAGE.type,
+        "yard/image_raw",
+        lambda image: republish(compressed(to_picture(image), to_seconds(image.header.stamp))),
+        1,
+    )
     process = start(WISECAM, "run", "sim", "--config", "all.yaml", "--summary", "s.json", cwd=tmp_path)
     wait_until(listener, lambda: len(door_points) > 20 and sum(one.seen for one in yard_points) > 10)
     process.terminate()
-    assert process.communicate(timeout=20)[1] == ""
+    assert process.communicate(timeout=20)[1].startswith("ERROR: shed: there is no camera at /dev/none")
     summary, stamps = json.loads((tmp_path / "s.json").read_text()), [to_seconds(one.header.stamp) for one in commands]
     assert summary["door"]["tracked_share"] == 0 < summary["yard"]["tracked_share"]
     assert stamps == sorted(set(stamps))
+
+
+def test_a_node_that_is_always_busy_still_answers_its_services(start, listener):
+    script = """
+import time
+from std_srvs.srv import Trigger
+from wisecam_bringup.spinning import spinning
+from wisecam_core.settings import Settings
+from wisecam_ros.stage import Stage
+with spinning([]) as host:
+    stage = host.spinner().start(lambda: Stage("busy", Settings))
+    stage.every(0.01, lambda: time.sleep(0.05))
+    stage.create_service(Trigger, "ask", lambda request, response: Trigger.Response(success=True))
+    host.spin()
+    while host.goes_on():
+        pass
+"""
+    start(sys.executable, "-c", script)
+    assert call(listener, Trigger, "ask").success
+
+
+def test_a_network_that_comes_up_late_is_used(start):
+    if os.geteuid():
+        pytest.skip("it needs root, for a network namespace")
+    command = f"ip link set lo up; exec {WISECAM} run sim --network --set camera.width=160 --set camera.height=120"
+    process = start("unshare", "-n", "sh", "-c", command, env=os.environ | {"PYTHONUNBUFFERED": "1"})
+    assert process.stdout.readline().startswith("   0 s")
+    wire = "ip link add late type veth peer name other; ip addr add 10.77.1.1/24 dev late; ip link set late up"
+    subprocess.run(["nsenter", "-t", str(process.pid), "-n", "sh", "-ec", wire], check=True)
+    assert "late has come up" in process.stderr.readline() and process.stdout.readline().startswith("   0 s")
 
 
 def test_the_cost_report_has_its_figures(start, tmp_path):

@@ -23,6 +23,7 @@ from wisecam_core import Frame, Lens, WiseCamError
 from wisecam_core.messages import to_picture, to_seconds
 from wisecam_ros import topics
 from wisecam_ros.conversions import compressed, from_lens, from_picture, from_pose, to_time
+from wisecam_ros.inputs import Repeats
 from wisecam_ros.share import share_folder
 from wisecam_ros.stage import Stage
 
@@ -46,7 +47,7 @@ _HEAD_FIELDS = (
 class RecorderNode(Stage[RecorderSettings]):
     def __init__(self, arguments: list[str] | None = None) -> None:
         super().__init__("recorder", RecorderSettings, arguments)
-        settings, self._seen = self.settings, 0
+        settings, self._seen, self._repeats = self.settings, 0, Repeats()
         self._images = self.resolve_topic_name(topics.COMPRESSED.name)
         self._bag = self._open_bag(settings) if settings.bag else None
         self._visits = (
@@ -94,6 +95,8 @@ class RecorderNode(Stage[RecorderSettings]):
 
     def _on_image(self, image: Image | CompressedImage) -> None:
         stamp, as_it_came = to_seconds(image.header.stamp), isinstance(image, CompressedImage)
+        if self._repeats.is_one(stamp):
+            return
         try:
             if self._bag:
                 packed = image if as_it_came else compressed(to_picture(image), stamp, self.settings.frames)

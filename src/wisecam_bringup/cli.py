@@ -13,7 +13,7 @@ from pathlib import Path
 
 from wisecam_bringup.exit_codes import INTERRUPTED, USER_FAULT
 from wisecam_bringup.graph import plan, plan_cameras, store_folder
-from wisecam_bringup.network import NETWORK_VARIABLE
+from wisecam_bringup.network import NETWORK_VARIABLE, NewNetwork, start_again
 from wisecam_bringup.passwords import restart_without_passwords
 from wisecam_bringup.programs import PROFILES
 from wisecam_core import WiseCamError
@@ -38,6 +38,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:  # a full disk, most likely
         print(f"wisecam: {redact(str(error))}", file=sys.stderr)
         return USER_FAULT
+    except NewNetwork as news:
+        start_again(news)
     except KeyboardInterrupt:
         return INTERRUPTED
     return 0
@@ -73,6 +75,10 @@ def _run(given: argparse.Namespace) -> None:
     _keep_apart([given.config, given.video and Path(given.video)], [given.summary, given.track])
     if given.network:
         os.environ[NETWORK_VARIABLE] = "1"
+    if given.record and not any(node.node == "recorder" for plans in cameras.values() for node in plans):
+        raise WiseCamError("--record needs the recorder among --nodes")
+    if given.nodes and os.environ.get(NETWORK_VARIABLE) != "1":
+        print("wisecam: without --network, the other nodes must run on this host too", file=sys.stderr)
     from wisecam_bringup.run import run
 
     run(cameras, given.namespace, given.duration, given.summary, given.track)
@@ -246,6 +252,6 @@ def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:
 
 
 def _namespace(text: str) -> str:
-    if text and not re.fullmatch(r"/?([A-Za-z_]\w*/?)*", text, re.ASCII):
+    if text and not re.fullmatch(r"/?([A-Za-z_]\w*(/|$))*", text, re.ASCII):
         raise argparse.ArgumentTypeError("use letters, digits and underscores, and begin with a letter")
     return text

@@ -40,7 +40,7 @@ def plan_cameras(
     changes = ["camera.compressed=true"] * bool(only) + list(changes)
     for index, (name, choices) in enumerate(read_choices(config, changes).items()):
         try:
-            cameras[name] = _plan(profile, sim, video, choices, name, index)
+            cameras[name] = _plan(profile, sim, video, choices, name, index, not only or "recorder" in only)
         except WiseCamError as error:
             raise WiseCamError(f"{name}: {error}" if name else str(error)) from None
     check_apart(cameras)
@@ -79,7 +79,9 @@ def store_folder(config: Path | None, changes: Sequence[str], namespace: str) ->
     return Path(settings.store).expanduser() / namespace
 
 
-def _plan(profile: str, sim: bool, video: str, choices: Choices, name: str = "", index: int = 0) -> list[NodePlan]:
+def _plan(
+    profile: str, sim: bool, video: str, choices: Choices, name: str = "", index: int = 0, records_here: bool = True
+) -> list[NodePlan]:
     usual = next(kind for kind, its_profile in DRIVERS.items() if its_profile == profile)
     if (kind := str(choices.last("driver", "kind") or usual).lower()) not in DRIVERS:
         raise WiseCamError(f"there is no driver.kind {kind}{suggestion(kind, list(DRIVERS))}")
@@ -111,7 +113,7 @@ def _plan(profile: str, sim: bool, video: str, choices: Choices, name: str = "",
         use_emulated_head(values)
     if camera.get("source") == "video":
         fit_to_video(values, chosen)
-    _tell_each_other(values)
+    _tell_each_other(values, records_here)
     plans = [NodePlan(key, one.settings.checked(one.node, values[one.node])) for key, one in programs.items()]
     _check_together({node.node: node.settings for node in plans})
     return [_with_graph(node, plans) for node in plans if _is_wanted(node.settings)]
@@ -126,11 +128,11 @@ DERIVED = {
 }
 
 
-def _tell_each_other(values: Sections) -> None:
+def _tell_each_other(values: Sections, records_here: bool) -> None:
     camera, driver, recorder = values["camera"], values["driver"], values["recorder"]
     if driver["kind"] == "stepper" and camera.get("host") == driver.get("host"):
         camera["names_outages"] = False
-    camera["awaits_recorder"] = bool(recorder.get("bag"))
+    camera["awaits_recorder"] = records_here and bool(recorder.get("bag"))
     camera["zooms"] = isinstance(zooms := driver.get("zooms"), list) and len(zooms) > 1
     values["viewer"].setdefault("clips", recorder.get("clips", ""))
     values["learner"]["actor"] = values["policy"].get("model", "")

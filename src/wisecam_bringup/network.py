@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import sys
+from collections.abc import Callable
 from pathlib import Path
 
 NETWORK_VARIABLE = "WISECAM_NETWORK"
@@ -22,3 +24,28 @@ def confine_dds() -> None:
         os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(Path(__file__).with_name("loopback.xml"))
     else:
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+
+
+class NewNetwork(Exception):
+    """DDS uses only the interfaces that had an address when it started, so it must start again."""
+
+
+def network_watch() -> Callable[[], None]:
+    """A check that raises NewNetwork, as when WiFi comes up after the service."""
+    known = _routed_interfaces()
+
+    def check() -> None:
+        if os.environ.get(NETWORK_VARIABLE) == "1" and (new := _routed_interfaces() - known):
+            raise NewNetwork(f"{', '.join(sorted(new))} has come up; starting again to use it")
+
+    return check
+
+
+def start_again(news: NewNetwork) -> None:
+    print(f"wisecam: {news}", file=sys.stderr, flush=True)
+    sys.stdout.flush()
+    os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+
+
+def _routed_interfaces() -> set[str]:
+    return {line.split()[0] for line in Path("/proc/net/route").read_text().splitlines()[1:]}

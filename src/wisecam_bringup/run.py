@@ -5,8 +5,7 @@ from __future__ import annotations
 import json
 import math
 import time
-from contextlib import ExitStack, closing
-from functools import partial
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +14,11 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from wisecam_bringup.monitor import Monitor
+from wisecam_bringup.camera_run import CameraRun
+from wisecam_bringup.network import network_watch
 from wisecam_bringup.programs import NodePlan
-from wisecam_bringup.side_process import APART, SideProcess
+from wisecam_bringup.side_process import close_all
 from wisecam_bringup.spinning import Host, spinning
-from wisecam_bringup.track_file import TrackFile
 from wisecam_core import WiseCamError
 from wisecam_core.files import check_writable, write_whole
 
@@ -42,41 +41,40 @@ def run(
     if track and (len(cameras) > 1 or not any(node.node == "camera" for plans in cameras.values() for node in plans)):
         raise WiseCamError("--track needs one camera, on this host")
     check_writable(summary, track)
-    console, monitors = Console(), {}
+    console, runs, check = Console(), dict[str, CameraRun](), network_watch()
     with ExitStack() as files, spinning([]) as host:
+        files.callback(lambda: close_all([side for one in runs.values() for side in one.sides]))
+        boxes = files.enter_context(track.open("w")) if track else None
         for name, plans in cameras.items():
-            monitors[name] = _start(host, plans, f"{namespace.strip('/')}/{name}".strip("/"), files, track)
-        host.spin()
-        seconds = _follow(host, monitors, duration or math.inf, console)
-        figures = {name: monitor.summary(seconds) for name, monitor in monitors.items()}
+            runs[name] = CameraRun(host, plans, f"{namespace.strip('/')}/{name}".strip("/"), len(cameras) == 1, boxes)
+            runs[name].start()
+            host.watch(runs[name].tend)
+        if all(one.is_down for one in runs.values()):
+            raise WiseCamError("none of the cameras can run")
+        if not (duration or track):  # starting again would spoil those
+            host.watch(check)
+        seconds = _follow(host, runs, duration or math.inf, console)
+        figures = {name: one.monitor.summary(seconds) for name, one in runs.items() if one.monitor}
     if summary:
         write_whole(summary, json.dumps(figures.get("", figures), indent=2).encode() + b"\n")
     console.print(_table(figures))
 
 
-def _start(host: Host, plans: list[NodePlan], namespace: str, files: ExitStack, track: Path | None) -> Monitor:
-    stages, spinner = {}, host.spinner()
-    for node in plans:
-        if node.node in APART:
-            host.watch(files.enter_context(closing(SideProcess(node, namespace))).tend)
-        else:
-            stages[node.node] = spinner.start(partial(node.start, namespace))
-    if not track:
-        return spinner.start(partial(Monitor, namespace))
-    (boxes := TrackFile(files.enter_context(track.open("w")))).watch(stages["camera"].source)
-    return spinner.start(partial(Monitor, namespace, boxes.write))
-
-
-def _follow(host: Host, monitors: dict[str, Monitor], duration: float, console: Console) -> float:
+def _follow(host: Host, runs: dict[str, CameraRun], duration: float, console: Console) -> float:
     """Returns for how many seconds."""
-    began, shown_at = time.monotonic(), -math.inf
+    began, shown_at, width = time.monotonic(), -math.inf, max(map(len, runs))
     refresh_every = 0.5 if console.is_terminal else 5.0 if duration < math.inf else 60.0  # a log should stay short
     with Live(console=console, auto_refresh=False, transient=True) as line:
         while host.goes_on() and (elapsed := time.monotonic() - began) < duration:
             if elapsed - shown_at >= refresh_every:
-                width = max(map(len, monitors))
-                lines = (f"{elapsed:4.0f} s {name:{width}} {one.status()}" for name, one in monitors.items())
-                shown_at, status = elapsed, Text("\n".join(lines))
+                told = {
+                    name: "down" if one.is_down or not one.monitor else one.monitor.status()
+                    for name, one in runs.items()
+                }
+                shown_at, status = (
+                    elapsed,
+                    Text("\n".join(f"{elapsed:4.0f} s {name:{width}} {told[name]}" for name in told)),
+                )
                 if console.is_terminal:
                     line.update(status, refresh=True)
                 else:

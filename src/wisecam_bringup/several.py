@@ -10,7 +10,7 @@ from wisecam_bringup.choices import Choices
 from wisecam_bringup.config_file import Sections
 from wisecam_bringup.programs import NodePlan
 from wisecam_core import WiseCamError
-from wisecam_core.secrets import take_password_out
+from wisecam_core.secrets import PLACEHOLDER, redact
 from wisecam_viz.settings import ViewerSettings
 
 
@@ -23,7 +23,7 @@ def share_out(values: Sections, choices: Choices, camera: str, index: int) -> No
     if port and not choices.is_own("viewer", "port"):
         values["viewer"]["port"] = port + index
     for section in values.values():
-        if any(take_password_out(str(section.get(name, "")))[1] is not None for name in ("host", "url")):
+        if any(PLACEHOLDER in redact(str(section.get(name, ""))) for name in ("host", "url")):
             raise WiseCamError("with several cameras, give each password in a password_file, not inside an address")
 
 

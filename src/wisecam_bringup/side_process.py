@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 from wisecam_bringup.exit_codes import USER_FAULT
 from wisecam_bringup.node_process import PARENT_VARIABLE
@@ -16,7 +17,7 @@ from wisecam_ros.share import share_folder
 
 APART = ("recorder", "learner")
 
-_RESTART_AFTER = 5.0  # s
+_RESTART_AFTER, _ENDS_WITHIN = 5.0, 70.0  # s
 
 
 class SideProcess:
@@ -29,19 +30,26 @@ class SideProcess:
 
     def tend(self) -> None:
         """Tracking goes on without it, unless it was set up wrongly from the start."""
-        if self._died_at is None and self._process.poll() is not None:
-            if self._process.returncode == USER_FAULT and not self._restarted:
+        if self._died_at is None and self.process.poll() is not None:
+            if self.process.returncode == USER_FAULT and not self._restarted:
                 raise WiseCamError(f"the {self._name} cannot run")
             self._died_at = time.monotonic()
-            if self._process.returncode:  # otherwise it got the same Ctrl-C as we did
+            if self.process.returncode:  # otherwise it got the same Ctrl-C as we did
                 logging.warning("the %s has died; tracking goes on, and it is started again", self._name)
         elif self._died_at is not None and time.monotonic() - self._died_at > _RESTART_AFTER:
             self._died_at, self._restarted = None, True
             self._start()
 
-    def close(self) -> None:
-        self._process.terminate()
-        self._process.wait()
-
     def _start(self) -> None:
-        self._process = subprocess.Popen(self._command, env=os.environ | {PARENT_VARIABLE: str(os.getpid())})
+        self.process = subprocess.Popen(self._command, env=os.environ | {PARENT_VARIABLE: str(os.getpid())})
+
+
+def close_all(sides: list[SideProcess]) -> None:
+    """All are told at once, since a learner takes a while."""
+    deadline = time.monotonic() + _ENDS_WITHIN
+    for side in sides:
+        side.process.terminate()
+    for side in sides:
+        with suppress(subprocess.TimeoutExpired):
+            side.process.wait(max(deadline - time.monotonic(), 0))
+        side.process.kill()

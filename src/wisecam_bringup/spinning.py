@@ -7,6 +7,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 import cv2
@@ -26,8 +27,8 @@ _LONGEST_WAIT = 1.2  # s; without frames, what waits in the shortcut is seen to 
 class Spinner:
     """One camera's nodes on one executor. Each camera has its own, since a wake-up takes longer with every node."""
 
-    def __init__(self, closers: ExitStack, shortcut: Shortcut) -> None:
-        self._closers, self._shortcut, self._executor = closers, shortcut, SingleThreadedExecutor()
+    def __init__(self, shortcut: Shortcut) -> None:
+        self._closers, self._shortcut, self._executor = ExitStack(), shortcut, SingleThreadedExecutor()
         self.stages: list[Stage[Any]] = []
         self.fault: BaseException | None = None
 
@@ -47,6 +48,12 @@ class Spinner:
         self._closers.callback(self._executor.wake)
         self._closers.callback(setattr, self._shortcut, "is_open", False)
 
+    def close(self) -> None:
+        self._closers.close()
+
+    def _is_closed(self) -> bool:
+        return not self._shortcut.is_open
+
     def _spin(self) -> None:
         try:
             while self._shortcut.is_open:
@@ -56,9 +63,8 @@ class Spinner:
 
     def _spin_once(self) -> None:
         try:
-            job = self._executor.wait_for_ready_callbacks(_LONGEST_WAIT, condition=lambda: not self._shortcut.is_open)[
-                0
-            ]
+            # With the same arguments each time, rclpy goes on through what was ready, and so starves nobody.
+            job = self._executor.wait_for_ready_callbacks(_LONGEST_WAIT, condition=self._is_closed)[0]
         except (TimeoutException, ShutdownException, ConditionReachedException):
             job = None
         if job:
@@ -71,14 +77,25 @@ class Spinner:
 class Host:
     """All of this process's nodes."""
 
-    def __init__(self, closers: ExitStack) -> None:
-        self._closers, self._signalled = closers, threading.Event()
+    def __init__(self) -> None:
+        self._signalled = threading.Event()
         self._spinners: list[Spinner] = []
         self._checks: list[Callable[[], None]] = []
 
-    def spinner(self, shortcut: Shortcut | None = None) -> Spinner:
-        self._spinners.append(Spinner(self._closers, shortcut or Shortcut()))
-        return self._spinners[-1]
+    def spinner(self, shortcut: Shortcut | None = None, tended: bool = False) -> Spinner:
+        """Unless its owner has `tended` it, its fault is raised by `goes_on`."""
+        self._spinners.append(spinner := Spinner(shortcut or Shortcut()))
+        self._checks += [] if tended else [partial(_raise_fault, spinner)]
+        return spinner
+
+    def drop(self, spinner: Spinner) -> None:
+        self._spinners.remove(spinner)
+        spinner.close()
+
+    def close(self) -> None:
+        with ExitStack() as closers:
+            for spinner in self._spinners:
+                closers.callback(spinner.close)
 
     def watch(self, check: Callable[[], None]) -> None:
         self._checks.append(check)
@@ -91,8 +108,6 @@ class Host:
     def goes_on(self, seconds: float = 0.25) -> bool:
         """Waits that long. False when it is time to stop; a node's fault is raised here."""
         signalled = self._signalled.wait(seconds)
-        for fault in filter(None, (spinner.fault for spinner in self._spinners)):
-            raise fault
         for check in self._checks:
             check()
         return not signalled and not any(stage.finished for spinner in self._spinners for stage in spinner.stages)
@@ -108,6 +123,11 @@ class Host:
         threading.Thread(target=self._signalled.set).start()  # the interrupted thread may hold the event's lock
 
 
+def _raise_fault(spinner: Spinner) -> None:
+    if spinner.fault:
+        raise spinner.fault
+
+
 @contextmanager
 def spinning(arguments: list[str], catch_signals: bool = True) -> Iterator[Host]:
     confine_dds()
@@ -117,7 +137,7 @@ def spinning(arguments: list[str], catch_signals: bool = True) -> Iterator[Host]
     rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     with ExitStack() as closers:
         closers.callback(rclpy.try_shutdown)
-        host = Host(closers)
+        closers.callback((host := Host()).close)
         if catch_signals:
             host.catch_signals()
         yield host

@@ -37,6 +37,18 @@ class PoseInput(PoseHistory):
                 self._lateness.append((delivery["received_timestamp"] - delivery["source_timestamp"]) / 1e9)
 
 
+class Repeats:
+    """A frame comes twice if someone republishes image_raw compressed, as for viewing from afar."""
+
+    def __init__(self) -> None:
+        self._stamps: deque[float] = deque(maxlen=30)
+
+    def is_one(self, stamp: float) -> bool:
+        if not (repeated := stamp in self._stamps):
+            self._stamps.append(stamp)
+        return repeated
+
+
 class FrameInput:
     """Joins each image to the camera_info of the same stamp, whichever comes first."""
 
@@ -47,6 +59,7 @@ class FrameInput:
         self._on_frame, self._takes, self._log = on_frame, takes, stage.get_logger()
         self._infos: deque[CameraInfo] = deque(maxlen=10)
         self._image: Image | None = None
+        self._repeats = Repeats()
         self._stops = [stage.listen(topics.CAMERA_INFO, self._on_info)]
         self._stops += [stage.listen(topic, self._on_image) for topic in topics.FRAMES]
 
@@ -59,7 +72,9 @@ class FrameInput:
         self._deliver()
 
     def _on_image(self, image: Image) -> None:
-        self._image = image if self._takes(to_seconds(image.header.stamp)) else None
+        if self._repeats.is_one(stamp := to_seconds(image.header.stamp)):
+            return
+        self._image = image if self._takes(stamp) else None
         self._deliver()
 
     def _deliver(self) -> None:

@@ -1,0 +1,62 @@
+"""One camera's nodes within `wisecam run`."""
+
+from __future__ import annotations
+
+import logging
+import time
+from functools import partial
+from typing import TextIO
+
+from wisecam_bringup.monitor import Monitor
+from wisecam_bringup.programs import NodePlan
+from wisecam_bringup.side_process import APART, SideProcess
+from wisecam_bringup.spinning import Host
+from wisecam_bringup.track_file import TrackFile
+from wisecam_core import WiseCamError
+
+_RETRY_AFTER = 30.0  # s; cameras lock an account whose wrong password is tried too often
+
+
+class CameraRun:
+    """A lone camera's fault ends the run. One of several is named and tried again, while the others go on."""
+
+    monitor: Monitor | None = None
+
+    def __init__(self, host: Host, plans: list[NodePlan], namespace: str, alone: bool, track: TextIO | None) -> None:
+        self._host, self._plans, self._namespace, self._alone, self._track = host, plans, namespace, alone, track
+        self.sides = [SideProcess(node, namespace) for node in plans if node.node in APART]
+        self._failed_at: float | None = None
+
+    @property
+    def is_down(self) -> bool:
+        return self._failed_at is not None
+
+    def start(self) -> None:
+        self._spinner, self._failed_at = self._host.spinner(tended=True), None
+        try:
+            here = (node for node in self._plans if node.node not in APART)
+            stages = {node.node: self._spinner.start(partial(node.start, self._namespace)) for node in here}
+            boxes = TrackFile(self._track) if self._track else None
+            if boxes:
+                boxes.watch(stages["camera"].source)
+            self.monitor = self._spinner.start(partial(Monitor, self._namespace, *([boxes.write] if boxes else [])))
+        except WiseCamError as fault:
+            self._fail(fault)
+        else:
+            self._spinner.spin()
+
+    def tend(self) -> None:
+        for side in self.sides:
+            side.tend()
+        if self._failed_at is None and self._spinner.fault:
+            self._fail(self._spinner.fault)
+        elif self._failed_at is not None and time.monotonic() - self._failed_at > _RETRY_AFTER:
+            self.start()
+
+    def _fail(self, fault: BaseException) -> None:
+        if self._alone:
+            raise fault
+        trace = None if isinstance(fault, WiseCamError) else fault
+        logging.error("%s: %s (trying again in %g s)", self._namespace, fault, _RETRY_AFTER, exc_info=trace)
+        self._host.drop(self._spinner)
+        self._failed_at = time.monotonic()
