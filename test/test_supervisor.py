@@ -1,3 +1,5 @@
+import math
+
 import pytest
 
 from wisecam_core import HOLD, Command, Controls, Observation
@@ -57,3 +59,10 @@ def test_a_nudge_works_while_paused_and_is_left_alone_for_a_while_otherwise():
 
 def test_calling_the_head_home_lets_the_person_go():
     assert obeyed(lambda time: Controls(go_home=time == 2), lambda time: (0.1 * time, 0.0))[-1] == (2.0, Command(HOME))
+
+
+@pytest.mark.parametrize("target", [(math.nan, 0, 0, 0), (0, math.inf, 0, 0), (2.5, 0, 2.6, 0), (0, 50, 0, 50)])
+def test_a_target_that_cannot_be_in_the_picture_is_not_followed(target):
+    supervisor = Supervisor(make_controller("target", SERVO), (0.0, 0.0), 8.0)
+    assert supervisor.decide(Observation(0.0, (0.0, 0.0), target), 1).angles is None
+    assert supervisor.state == "waiting"

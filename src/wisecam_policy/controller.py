@@ -104,7 +104,7 @@ class Controller(ABC):
                 goal = nearest_turn(goal[0], (right + left) / 2), goal[1]
         view = observation.view or (rig.hfov, rig.vfov)
         delay = rig.delay if observation.age is None else rig.command_delay + max(observation.age, 0.0)
-        if target is None or not math.isfinite(sum(target)) or max(abs(target[1]), abs(target[3])) > math.pi:
+        if target is None or not math.isfinite(sum(target)):
             return Glimpse(observation.time, (pan, tilt), None, (pan, tilt), view, goal, delay)
         centroid, boundary = (nearest_turn(target[0], pan), target[1]), (nearest_turn(target[2], pan), target[3])
         return Glimpse(observation.time, (pan, tilt), centroid, boundary, view, goal, delay)

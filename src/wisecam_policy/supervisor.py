@@ -8,7 +8,7 @@ from dataclasses import replace
 from enum import StrEnum
 
 from wisecam_core import HOLD, Angles, Command, Controls, Observation
-from wisecam_core.geometry import nearest_turn, to_plane
+from wisecam_core.geometry import angle_between, nearest_turn, to_plane
 from wisecam_policy.controller import Controller
 from wisecam_policy.pace import Pace
 
@@ -83,7 +83,9 @@ class Supervisor:
         self._home_misses = home_misses
         if self._pace and observation.time < self._pace.time:  # the clock was set back
             self._pace, self._settled_at, self.state = None, -math.inf, State.WAITING
-        if observation.target is not None and math.isfinite(sum(observation.target)):
+        if observation.target is not None and not self._is_in_the_picture(observation.target, observation):
+            observation = replace(observation, target=None)
+        if observation.target is not None:
             self._sighted(observation.time, observation.target[:2], target)
         unseen_for = observation.time - self._pace.time if self._pace else math.inf
         if unseen_for <= PATIENCE or (observation.time < self._settled_at and self.state is State.TRACKING):
@@ -112,6 +114,13 @@ class Supervisor:
             return command
         far_from_home = math.dist(self._goal or observation.gaze, self.home) > _CLOSE_ENOUGH
         return self._send(self.home if far_from_home else None, observation)
+
+    def _is_in_the_picture(self, target: tuple[float, float, float, float], observation: Observation) -> bool:
+        """Whatever is not cannot have been seen, and following it would fling the head to a stop."""
+        if not math.isfinite(sum(target)) or max(abs(target[1]), abs(target[3])) > math.pi / 2:
+            return False
+        reach = max(observation.view or (self.controller.rig.hfov, self.controller.rig.vfov))
+        return all(angle_between(point, observation.gaze) < reach for point in (target[:2], target[2:]))
 
     def _backs_out(self, observation: Observation) -> bool:
         """Before any search: whoever was lost is most likely just outside the narrow view."""
