@@ -20,7 +20,7 @@ class Cable:
     """Its near end is in this process's namespace, which must be a private one."""
 
     def __init__(self) -> None:
-        if Path("/proc/self/ns/net").readlink() == Path(f"/proc/{os.getppid()}/ns/net").readlink():
+        if subprocess.check_output(["ip", "link", "show", "up"]):  # in a new namespace, not even loopback is
             raise SystemExit("start it with `unshare -n`, so that nothing reaches a real network")
         self.loss, self.carried, self._rng = 0.0, 0, random.Random(0)
         self._far = subprocess.Popen(["unshare", "-n", "cat"], stdin=subprocess.PIPE)  # it ends when we do
