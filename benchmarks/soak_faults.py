@@ -31,7 +31,7 @@ from sensor_msgs.msg import CompressedImage
 
 from two_hosts import Cable
 from wisecam_bringup.graph import plan
-from wisecam_bringup.network import NETWORK_VARIABLE, confine_dds
+from wisecam_bringup.network import NETWORK_VARIABLE, expect_lost_packets
 from wisecam_core import Lens
 from wisecam_core.geometry import angle_between
 from wisecam_core.messages import pair, to_command, to_pose
@@ -59,7 +59,7 @@ class Bench:
         self.jump_clock(near=False, seconds=0)
         os.environ |= {NETWORK_VARIABLE: "1", "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
         os.environ.pop("FASTRTPS_DEFAULT_PROFILES_FILE", None)
-        confine_dds()
+        expect_lost_packets()
         rclpy.init()
         self._node = rclpy.create_node("bench")
         self._send = self._node.create_publisher(CompressedImage, "/bench/image/compressed", 1).publish
@@ -94,6 +94,8 @@ class Bench:
     def kill(self, name: str) -> None:
         self.processes[name].kill()
         self.processes[name].wait()
+        for left in Path("/dev/shm").glob(f"*faketime_*_{self.processes[name].pid}"):
+            left.unlink()
         self.run(1.0)
         self.processes[name] = self._start(name)
 

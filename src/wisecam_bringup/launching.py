@@ -14,7 +14,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from wisecam_bringup.exit_codes import USER_FAULT
 from wisecam_bringup.graph import plan_cameras, plan_replay
-from wisecam_bringup.network import NETWORK_VARIABLE, confine_dds
+from wisecam_bringup.network import NETWORK_VARIABLE, confine_dds, expect_lost_packets
 from wisecam_core import WiseCamError
 from wisecam_ros.share import share_folder
 
@@ -63,6 +63,8 @@ def _nodes(context: LaunchContext, profile: str) -> list[Node]:
         get_package_prefix(package)
     if "network" in on:
         os.environ[NETWORK_VARIABLE] = "1"
+    if given.get("nodes"):
+        expect_lost_packets()
     confine_dds()  # here too, for RViz and robot_state_publisher
     common = ["--log-level", given["log_level"], "-p", f"use_sim_time:={str(profile == 'replay').lower()}"]
     nodes = [

@@ -1,5 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Fast DDS on this host only: UDP bound to loopback, no multicast, and shared memory with room for whole frames. -->
+<!-- Fast DDS on this host only: UDP bound to loopback, and no multicast.
+     No shared memory: a node that is killed leaves its segments behind, and can leave them locked for all others. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>
@@ -7,20 +8,13 @@
       <type>UDPv4</type>
       <interfaceWhiteList><address>127.0.0.1</address></interfaceWhiteList>
       <maxInitialPeersRange>64</maxInitialPeersRange>
-    </transport_descriptor>
-    <transport_descriptor>
-      <transport_id>memory</transport_id>
-      <type>SHM</type>
-      <segment_size>4194304</segment_size>
+      <receiveBufferSize>4194304</receiveBufferSize>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="wisecam" is_default_profile="true">
     <rtps>
       <useBuiltinTransports>false</useBuiltinTransports>
-      <userTransports>
-        <transport_id>loopback</transport_id>
-        <transport_id>memory</transport_id>
-      </userTransports>
+      <userTransports><transport_id>loopback</transport_id></userTransports>
       <builtin>
         <metatrafficUnicastLocatorList><locator/></metatrafficUnicastLocatorList>
         <initialPeersList>
@@ -29,4 +23,11 @@
       </builtin>
     </rtps>
   </participant>
+  <!-- Where the system allows only a small socket buffer, parts of a frame are dropped, and must be sent again soon. -->
+  <data_writer profile_name="wisecam" is_default_profile="true">
+    <times>
+      <heartbeatPeriod><sec>0</sec><nanosec>25000000</nanosec></heartbeatPeriod>
+      <nackResponseDelay><sec>0</sec><nanosec>500000</nanosec></nackResponseDelay>
+    </times>
+  </data_writer>
 </profiles>

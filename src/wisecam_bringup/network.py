@@ -13,8 +13,6 @@ NETWORK_VARIABLE = "WISECAM_NETWORK"
 def confine_dds() -> None:
     """Call before rclpy.init. ROS's setup script exports SUBNET for everyone, so that is no sign of a wish."""
     if os.environ.get(NETWORK_VARIABLE) == "1":
-        if "FASTDDS_DEFAULT_PROFILES_FILE" not in os.environ:
-            os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(Path(__file__).with_name("network.xml")))
         return
     for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
         os.environ.pop(name, None)
@@ -24,6 +22,12 @@ def confine_dds() -> None:
         os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(Path(__file__).with_name("loopback.xml"))
     else:
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+
+
+def expect_lost_packets() -> None:
+    """For a graph across hosts, unless the user has a profile of their own. Raw frames would be slow with it."""
+    if os.environ.get(NETWORK_VARIABLE) == "1" and "FASTDDS_DEFAULT_PROFILES_FILE" not in os.environ:
+        os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(Path(__file__).with_name("network.xml")))
 
 
 class NewNetwork(Exception):

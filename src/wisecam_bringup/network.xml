@@ -1,6 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- Fast DDS for a link that loses packets. By default one lost packet holds its topic up for as long as 3 s, and a
-     frame is one large datagram, all of which is lost with any of its parts. -->
+     frame is one large datagram, all of which is lost with any of its parts.
+     No shared memory, for the reason in loopback.xml. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>
@@ -9,19 +10,11 @@
       <maxMessageSize>1400</maxMessageSize>
       <maxInitialPeersRange>32</maxInitialPeersRange>
     </transport_descriptor>
-    <transport_descriptor>
-      <transport_id>memory</transport_id>
-      <type>SHM</type>
-      <segment_size>4194304</segment_size>
-    </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="wisecam" is_default_profile="true">
     <rtps>
       <useBuiltinTransports>false</useBuiltinTransports>
-      <userTransports>
-        <transport_id>network</transport_id>
-        <transport_id>memory</transport_id>
-      </userTransports>
+      <userTransports><transport_id>network</transport_id></userTransports>
       <builtin>
         <discovery_config>
           <leaseAnnouncement><sec>1</sec><nanosec>0</nanosec></leaseAnnouncement>
