@@ -29,6 +29,13 @@ from wisecam_ptz_driver.simulated import SimulatedGimbal
 from wisecam_ros.conversions import JPEG_QUALITY
 
 _LONGEST = 40.0  # s of each run
+_APART = {
+    "csrt_cpu_ms": "OpenCV's CSRT alone, CPU ms a frame",
+    "h264_decode_ms": "Decoding H.264, CPU ms a frame",
+    "h264_mbit_s": "H.264 from a network camera, Mbit/s",
+    "compressed_mbit_s": "JPEG between hosts, Mbit/s",
+    "raw_mbit_s": "Raw frames between processes, Mbit/s",
+}
 
 
 def prepare(film: Film, people: int, seconds: float) -> list[Any]:
@@ -131,8 +138,8 @@ def cost(study: Study) -> Section:
         for name, one in tracking["nodes"].items()
     ]
     parts: list[Part] = [
-        f"{seconds - WARM_UP:g} s of 640×480 frames at {FPS} a second, with the camera's turns, through the nodes of "
-        "`wisecam run`. CPU is of all threads, for each frame period. A node's memory is what its start adds.",
+        f"{seconds - WARM_UP:g} s of 640×480 frames at {FPS} a second, with the camera's turns, through the nodes in "
+        "one process. CPU is of all threads, for each frame period. A node's memory is what its start adds.",
         Table(
             "The whole graph", ["scene", "CPU ms", "of CSRT", "peak MB", "p99 ms to decision", "frames", "seen"], rows
         ),
@@ -140,7 +147,10 @@ def cost(study: Study) -> Section:
         Table(
             "Apart from that",
             ["what", "cost"],
-            [[name, f"{value:.2f}"] for name, value in (video | ({"csrt_cpu_ms": csrt} if csrt else {})).items()],
+            [
+                [_APART[name], f"{value:.2f}"]
+                for name, value in (video | ({"csrt_cpu_ms": csrt} if csrt else {})).items()
+            ],
         ),
         *["CSRT was not run: it needs opencv-contrib-python-headless in place of opencv-python-headless."] * (not csrt),
     ]
