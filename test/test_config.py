@@ -82,7 +82,8 @@ def test_the_manual_lists_every_parameter_with_its_default():
     manual = (ROOT / "docs/parameters.md").read_text()
     for program in PROGRAMS.values():
         for name, field in program.settings.model_fields.items():
-            default = f"{field.default:g}" if isinstance(field.default, float) else str(field.default).lower()
+            default = f"{field.default:g}" if isinstance(field.default, float) else str(field.default)
+            default = default.lower() if isinstance(field.default, bool) else default
             assert re.search(rf"\| `{name}` \| {re.escape(default)} *\|.*{re.escape(field.description)}", manual), name
 
 

@@ -215,7 +215,9 @@ def test_the_commands_list_and_forget(tmp_path, capsys):
     assert main(["learned", "forget", *where]) == 2 and "stop it first" in capsys.readouterr().err
     store.close()
     assert main(["learned", "forget", "1", *where]) == 0 and [one.number for one in store.people()] == [11]
-    assert main(["learned", "forget", *where]) == 0 and store.size() == 0
+    (tmp_path / "door").mkdir()
+    (door := Store(tmp_path / "door")).keep(someone(1))
+    assert main(["learned", "forget", *where]) == 0 and store.size() == door.size() == 0
 
 
 def portraits(seed, time):

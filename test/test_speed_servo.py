@@ -13,7 +13,7 @@ from ros_helpers import WISECAM, collect, wait_until
 from scenarios import walk
 from wisecam_bringup.cli import main
 from wisecam_bringup.graph import plan
-from wisecam_core import Command, Lens, Observation
+from wisecam_core import Command, Lens, Observation, WiseCamError
 from wisecam_core.geometry import box_middle, overlap
 from wisecam_core.head import ModelledHead, ModelledZoom
 from wisecam_eval.lock_step import LockStep
@@ -187,3 +187,20 @@ def test_run_ptz_follows_the_walker_through_the_visca_driver(start, listener, tm
         any(one.mode == one.SPEEDS for one in commands) and json.loads((tmp_path / "s.json").read_text())["degrees"] > 9
     )
     assert "; 0 of" in start(WISECAM, "replay", tmp_path / "bag").communicate(timeout=60)[0]
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda: make_tracker("particle").start(None, 0.0, (0, 0, 9, 9)), "not NoneType"),
+        (lambda: make_tracker("correlation", particles=50), "correlation .*'particles'"),
+        (lambda: make_tracker("particle", hfov=80), "radians"),
+        (lambda: make_controller("speed_servo", SERVO, gain=-1), "gain must be above 0"),
+        (lambda: make_controller("speed_servo", SERVO, economy=0.5), "speed_servo .*'economy'"),
+        (lambda: make_controller("lazy", SERVO).command(Observation(0, (0, 0), None, view=(80, 64))), "radians"),
+        (lambda: make_controller("lazy", SERVO).command(Observation(0, (0, 0), None, zoom=math.nan)), "magnification"),
+    ],
+)
+def test_mistakes_in_python_are_named(mistake, message):
+    with pytest.raises(WiseCamError, match=message):
+        mistake()

@@ -87,7 +87,8 @@ def calibrate(plans: list[NodePlan], out: Path, force: bool, ask: Callable[[str]
         if values
     }
     write_whole(out, b"# Written by `wisecam calibrate`.\n" + yaml.safe_dump(tree, sort_keys=False).encode())
-    print(f"View {lens['hfov_deg']:.1f}°, delay {measured.delay:.2f} s, speed {math.degrees(measured.speed):.0f}°/s.")
+    speed, zoom = found.get("speed_deg", math.degrees(measured.speed)), found.get("zooms", [1.0])[-1]
+    print(f"View {lens['hfov_deg']:.1f}°, delay {measured.delay:.2f} s, speed {speed:.0f}°/s, zoom {zoom:.1f}×.")
     print(f"Wrote {out}. Use it with --config, or params_file:= in a launch.")
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import time
 from functools import partial
-from typing import TextIO
+from typing import Any, TextIO
 
 from wisecam_bringup.monitor import Monitor
 from wisecam_bringup.programs import NodePlan
@@ -44,6 +44,10 @@ class CameraRun:
             self._fail(fault)
         else:
             self._spinner.spin()
+            self._started_at = time.monotonic()
+
+    def summary(self) -> dict[str, Any] | None:
+        return self.monitor.summary(time.monotonic() - self._started_at) if self.monitor else None
 
     def tend(self) -> None:
         for side in self.sides:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from contextlib import closing
+from contextlib import ExitStack
 from pathlib import Path
 
 from rich.console import Console
@@ -24,17 +24,23 @@ def show(folder: Path) -> None:
         Console().print(table)
     actor = "a learned actor" if store.in_use() else "no learned actor"
     print(f"{folder}: {len(people)} people and {actor}, {store.size() / 1e6:.1f} MB")
-    for inside in sorted({file.parent for file in folder.glob("*/**/person_*.npz")}):
+    for inside in _stores_inside(folder):
         print(f"Another camera's: add --namespace {inside.relative_to(folder)}")
 
 
 def forget(folder: Path, person: int | None) -> None:
+    """Everything includes the namespaces inside the folder."""
     if not folder.is_dir():
         raise WiseCamError(f"there is no store in {folder}")
-    (store := Store(folder)).lock()
-    with closing(store):
-        if not store.forget(person) and person is not None:
-            raise WiseCamError(f"there is no person {person} in {folder}")
+    stores = [Store(one) for one in (folder, *(_stores_inside(folder) if person is None else ()))]
+    with ExitStack() as locks:
+        for store in stores:
+            store.lock()
+            locks.callback(store.close)
+        if not sum(store.forget(person) for store in stores) and person is not None:
+            raise WiseCamError(f"there is no person {person} in {folder}; another camera's needs its --namespace")
     print(f"Forgot {'everything' if person is None else f'person {person}'} in {folder}.")
-    for inside in sorted({file.parent for file in folder.glob("*/**/person_*.npz")}):
-        print(f"Another camera's is kept: add --namespace {inside.relative_to(folder)}")
+
+
+def _stores_inside(folder: Path) -> list[Path]:
+    return sorted(one for one in {file.parent for file in folder.glob("*/**/*.npz*")} if Store(one).size())

@@ -43,7 +43,7 @@ class Monitor(Stage[Settings]):
     def status(self) -> str:
         pan, tilt = map(math.degrees, self._points.gaze)
         who = f"person {self._points.target}, {self._points.confidence:4.0%}" if self._points.seen else "nobody seen"
-        zoom = f" {self._points.zoom:.1f}×" * (self._head.zoom_max > 1)
+        zoom = f" {self._points.zoom or 1:.1f}×" * (self._head.zoom_max > 1)
         used = f"{self._head.moves} moves, {self._head.joules:.1f} J modelled"
         return f"{self._state:9}  {who:15}  pan {pan:+4.0f}° tilt {tilt:+3.0f}°{zoom}  {used}"
 

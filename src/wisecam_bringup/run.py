@@ -53,15 +53,14 @@ def run(
             raise WiseCamError("none of the cameras can run")
         if not (duration or track):  # starting again would spoil those
             host.watch(check)
-        seconds = _follow(host, runs, duration or math.inf, console)
-        figures = {name: one.monitor.summary(seconds) for name, one in runs.items() if one.monitor}
+        _follow(host, runs, duration or math.inf, console)
+        figures = {name: found for name, one in runs.items() if (found := one.summary())}
     if summary:
         write_whole(summary, json.dumps(figures.get("", figures), indent=2).encode() + b"\n")
     console.print(_table(figures))
 
 
-def _follow(host: Host, runs: dict[str, CameraRun], duration: float, console: Console) -> float:
-    """Returns for how many seconds."""
+def _follow(host: Host, runs: dict[str, CameraRun], duration: float, console: Console) -> None:
     began, shown_at, width = time.monotonic(), -math.inf, max(map(len, runs))
     refresh_every = 0.5 if console.is_terminal else 5.0 if duration < math.inf else 60.0  # a log should stay short
     with Live(console=console, auto_refresh=False, transient=True) as line:
@@ -79,7 +78,6 @@ def _follow(host: Host, runs: dict[str, CameraRun], duration: float, console: Co
                     line.update(status, refresh=True)
                 else:
                     console.print(status, soft_wrap=True)
-    return time.monotonic() - began
 
 
 def _table(figures: dict[str, dict[str, Any]]) -> Table:

@@ -47,4 +47,4 @@ def _claims(node: str, settings: Any) -> Iterator[str]:
         elif settings.kind == "stepper":
             yield settings.host
         else:
-            yield f"{settings.host}:{settings.port}" if settings.host else settings.device
+            yield f"{settings.host}:{settings.port_or_usual}" if settings.host else settings.device

@@ -57,7 +57,6 @@ class WireCalibration:
         for name, scale, (table, _) in zip(AXES, measured.scales, tables, strict=True):
             found |= {f"{name}_inverted": scale < 0, f"{name}_speeds_deg": table}
         return_to(film, start, self._drive, measured)
-        self._say("Measuring the zoom")
         found |= measure_zoom(film, zoom_to, zoom_cap, measured.delay) if zoom_cap > 1 else {"zooms": [1.0]}
         found["acceleration_deg"] = max(degrees(measured.acceleration), 3 * found["speed_deg"], 10.0)
         return measured, found | {"command_delay": min(given.spacing, measured.delay)}

@@ -1,5 +1,8 @@
 """The one exception that is meant for users' eyes."""
 
+import inspect
+from collections.abc import Callable
+
 from wisecam_core.secrets import redact
 
 
@@ -8,3 +11,11 @@ class WiseCamError(ValueError):
 
     def __init__(self, message: str) -> None:
         super().__init__(redact(message))
+
+
+def check_names(name: str, make: Callable[..., object], *arguments: object, **settings: object) -> None:
+    """That the thing called `name` takes these settings."""
+    try:
+        inspect.signature(make).bind(*arguments, **settings)
+    except TypeError as error:
+        raise WiseCamError(f"{name} {error}") from None

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from wisecam_core import Rig, WiseCamError
+from wisecam_core.errors import check_names
 from wisecam_policy.baselines import Feedback, Grid
 from wisecam_policy.controller import Controller
 from wisecam_policy.lazy import Lazy
@@ -36,6 +37,10 @@ def make_controller(name: str, rig: Rig, zoom_cap: float = 1.0, size: float = 0.
         raise WiseCamError(f"economy must be between 0 and 1, not {settings['economy']}")
     if not (zoom_cap >= 1 and 0 < size <= 1):
         raise WiseCamError(f"zoom_cap must be 1 or more, and size between 0 and 1, not {zoom_cap} and {size}")
+    for key in ("gain", "cell"):
+        if not settings.get(key, 1) > 0:
+            raise WiseCamError(f"{key} must be above 0, not {settings[key]}")
+    check_names(name, CONTROLLERS[name], rig, **settings)
     controller = CONTROLLERS[name](rig, **settings)
     controller.zoom.cap, controller.zoom.size = zoom_cap, size
     return controller

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sized
 from dataclasses import replace
 
 from wisecam_core import HOLD, Angles, Command, Observation, Rig, WiseCamError
@@ -103,6 +104,10 @@ class Controller(ABC):
             if not right - slack <= goal[0] <= left + slack:
                 goal = nearest_turn(goal[0], (right + left) / 2), goal[1]
         view = observation.view or (rig.hfov, rig.vfov)
+        if not (isinstance(view, Sized) and len(view) == 2 and 0 < min(view) <= max(view) < math.pi):
+            raise WiseCamError(f"an observation's view must be (hfov, vfov), in radians, not {view}")
+        if not 0 < observation.zoom < math.inf:
+            raise WiseCamError(f"an observation's zoom must be a magnification, not {observation.zoom}")
         delay = rig.delay if observation.age is None else rig.command_delay + max(observation.age, 0.0)
         if target is None or not math.isfinite(sum(target)):
             return Glimpse(observation.time, (pan, tilt), None, (pan, tilt), view, goal, delay)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from wisecam_core import WiseCamError
+from wisecam_core.errors import check_names
 from wisecam_tracker.correlation import CorrelationTracker
 from wisecam_tracker.particle import CircleTracker, ParticleTracker
 from wisecam_tracker.tracker import Sighting, Tracker
@@ -22,4 +23,5 @@ def make_tracker(name: str, **settings: Any) -> Tracker:
     """A new tracker. Give `hfov`, in radians, if you will pass it the gaze."""
     if name not in TRACKERS:
         raise WiseCamError(f"there is no tracker {name!r}; choose from {', '.join(TRACKERS)}")
+    check_names(name, TRACKERS[name], **settings)
     return TRACKERS[name](**settings)

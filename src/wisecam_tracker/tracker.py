@@ -38,6 +38,8 @@ class Tracker(ABC):
     needs_background = True
 
     def __init__(self, hfov: float = math.radians(62)) -> None:
+        if not 0 < hfov < math.pi:
+            raise WiseCamError(f"hfov must be between 0 and π radians, not {hfov}")
         self._hfov = hfov
         self._scene: Surroundings | None = None
 
@@ -86,6 +88,8 @@ class Tracker(ABC):
         return scale_box(sighting.box, frame.shape[1] / taken.lens.width) if sighting else None
 
     def _take(self, picture: Picture, stamp: float) -> Frame:
+        if not isinstance(picture, np.ndarray):
+            raise WiseCamError(f"a frame must be a NumPy array, not {type(picture).__name__}; has the video ended?")
         if picture.dtype != np.uint8 or picture.ndim < 2 or picture.shape[2:] not in ((), (3,)):
             raise WiseCamError(f"a frame must be 8-bit BGR or grey, not {picture.dtype} of shape {picture.shape}")
         if picture.ndim == 2:

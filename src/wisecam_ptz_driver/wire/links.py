@@ -10,7 +10,7 @@ from typing import Protocol
 
 import serial
 
-SONY_PORT = 52381
+from wisecam_ptz_driver.wire.settings import USUAL_PORTS
 
 _CONNECTS_WITHIN = 0.3  # s
 _COMMAND, _INQUIRY, _REPLY, _CONTROL, _CONTROL_REPLY = 0x0100, 0x0110, 0x0111, 0x0200, 0x0201
@@ -102,7 +102,7 @@ class SonyHeaders:
 
 class SonyLink(SocketLink):
     def __init__(self, host: str, port: int) -> None:
-        super().__init__(host, port, socket.SOCK_DGRAM, SONY_PORT)  # some answer only to that port
+        super().__init__(host, port, socket.SOCK_DGRAM, USUAL_PORTS["sony"])  # some answer only to that port
         self._headers = SonyHeaders()
         super().send(self._headers.reset())
 

@@ -10,14 +10,13 @@ from wisecam_core import WiseCamError
 from wisecam_ptz_driver.gimbal import Gimbal
 from wisecam_ptz_driver.wire.gimbal import WireGimbal
 from wisecam_ptz_driver.wire.line import Line
-from wisecam_ptz_driver.wire.links import SONY_PORT, Link, SerialLink, SocketLink, SonyLink
+from wisecam_ptz_driver.wire.links import Link, SerialLink, SocketLink, SonyLink
 from wisecam_ptz_driver.wire.pelco import PelcoD
 from wisecam_ptz_driver.wire.protocol import Codec
 from wisecam_ptz_driver.wire.settings import WireSettings
 from wisecam_ptz_driver.wire.visca import Visca
 from wisecam_sim.wire.head import EmulatedHead
 
-_USUAL_PORTS = {"udp": 1259, "tcp": 5678, "sony": SONY_PORT}
 _HINTS = {
     errno.ENOENT: "Plug it in, or set driver.device. To try without hardware, add --sim (or sim:=true).",
     errno.EACCES: "Run `sudo adduser $USER dialout` and log in again.",
@@ -28,7 +27,7 @@ _HINTS = {
 def open_link(settings: WireSettings) -> Link:
     if settings.link == "serial":
         return SerialLink(settings.device, settings.baud)
-    port = settings.port or _USUAL_PORTS[settings.link]
+    port = settings.port_or_usual
     if settings.link == "sony":
         return SonyLink(settings.host, port)
     return SocketLink(settings.host, port, socket.SOCK_STREAM if settings.link == "tcp" else socket.SOCK_DGRAM)

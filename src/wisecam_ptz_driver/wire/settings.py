@@ -12,6 +12,8 @@ from pydantic import Field, field_validator, model_validator
 from wisecam_core.settings import setting
 from wisecam_ptz_driver.settings import KIND, DriverSettings
 
+USUAL_PORTS = {"udp": 1259, "tcp": 5678, "sony": 52381}
+
 _SPEEDS = "Speeds at evenly spaced steps, from the slowest to the fastest, degrees a second"
 # Most heads are slower than this at their low steps. That makes the servo lag; the other error would make it swing.
 _STRAIGHT = [3.0, 20.0, 40.0, 60.0, 80.0, 100.0, 120.0]
@@ -61,6 +63,10 @@ class WireSettings(DriverSettings):
         if min(abs(self.pan_counts_per_deg), abs(self.tilt_counts_per_deg)) < 0.1:
             raise ValueError("pan_counts_per_deg and tilt_counts_per_deg must be at least 0.1 or at most -0.1")
         return self
+
+    @property
+    def port_or_usual(self) -> int:
+        return self.port or USUAL_PORTS[self.link]
 
     @property
     def spacing(self) -> float:
