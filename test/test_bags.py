@@ -12,6 +12,7 @@ import pytest
 import yaml
 from mcap.reader import make_reader
 from mcap_ros2.decoder import DecoderFactory
+from rcl_interfaces.srv import ListParameters
 from rclpy.serialization import serialize_message
 from std_srvs.srv import SetBool
 from wisecam.srv import Nudge, SelectTarget
@@ -234,3 +235,12 @@ def test_recording_goes_on_when_the_bag_is_moved_away(tmp_path):
 def test_a_bag_of_version_0_1_opens_whole(capsys):
     assert main(["replay", str(Path(__file__).parent / "stored/bag_0.1")]) == 0
     assert re.search(r"20 decisions in .*; 0 of 20 differ", capsys.readouterr().out)
+
+
+def test_the_players_one_head_state_reaches_a_node_that_starts_later(start, listener):
+    bag = Path(__file__).parent / "stored/bag_0.1"
+    start_node(start, next(node for node in plan_replay(bag, None, [])[0] if node.node == "player"))
+    assert call(listener, ListParameters, "player/list_parameters").result.names
+    heads = collect(listener, topics.HEAD_STATE)
+    wait_until(listener, lambda: heads)
+    assert heads[0].pan_range[1] == pytest.approx(np.radians(80))

@@ -19,6 +19,7 @@ from scenarios import HOME, walk, yard
 from wisecam_bringup.cli import main
 from wisecam_bringup.graph import plan
 from wisecam_core import Frame, Observation, WiseCamError
+from wisecam_core.messages import to_seconds
 from wisecam_eval.sites import passers_by, wall_takes
 from wisecam_eval.steering import score
 from wisecam_learner.learner import Learner
@@ -271,10 +272,12 @@ def test_the_policy_takes_a_sound_actor_between_two_frames_and_a_replay_repeats_
     wait_until(listener, lambda: sum(one.actor != "" and one.mode == one.ANGLES for one in commands) > 0)
     process.terminate()
     assert process.communicate(timeout=20)[1].count("keeping the actor in use") == 2
+    seen, decided = ([to_seconds(one.header.stamp) for one in messages] for messages in (points, commands))
+    assert {stamp for stamp in seen if decided[5] <= stamp <= decided[-1]} <= set(decided)
     assert {one.actor for one in commands} == {"", digest(content)}
     assert main(["replay", str(tmp_path / "bag")]) == 0 and "; 0 of" in capsys.readouterr().out
     assert main(["train", "--bags", str(tmp_path / "bag"), "--out", str(tmp_path / "out")]) == 2
-    assert "refining needs 15" in capsys.readouterr().err and points
+    assert "refining needs 15" in capsys.readouterr().err
 
 
 def test_the_node_learns_from_a_running_graph_which_outlives_it(start, listener, tmp_path):

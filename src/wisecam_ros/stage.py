@@ -12,11 +12,12 @@ from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescri
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.parameter import Parameter
+from rclpy.qos import DurabilityPolicy
 
 from wisecam_core import WiseCamError
 from wisecam_core.settings import Settings
 from wisecam_ros.shortcut import Delivery, Listener, Shortcut
-from wisecam_ros.topics import ACTOR, FRAMES, Topic
+from wisecam_ros.topics import FRAMES, Topic
 
 S = TypeVar("S", bound=Settings)
 _ROS_OWN = ("use_sim_time", "start_type_description_service")
@@ -44,11 +45,12 @@ class Stage(Node, Generic[S]):
 
     def sender(self, topic: Topic) -> Callable[[Any], None]:
         publisher, shortcut = self.create_publisher(*topic), self._shortcut
-        name, is_frame, is_kept = publisher.topic_name, topic in FRAMES, topic is ACTOR
+        name, is_frame = publisher.topic_name, topic in FRAMES
+        is_kept = topic.qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
 
         def send(message: Any) -> None:
-            goes_out = not shortcut or is_kept or shortcut.send(name, message, publisher.get_subscription_count())
-            if goes_out:
+            # What is kept for latecomers counts as having one subscription, even if nobody is there yet.
+            if not shortcut or shortcut.send(name, message, max(publisher.get_subscription_count(), is_kept)):
                 publisher.publish(message)
             if shortcut and is_frame:  # everything else can wait for the next frame
                 shortcut.deliver()
