@@ -11,11 +11,11 @@ import math
 import os
 import sys
 from collections import deque
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from memory import own_megabytes
 from wisecam_core import Angles, Controls, Observation
 from wisecam_core.geometry import to_plane
 from wisecam_policy.settings import PolicySettings
@@ -28,10 +28,6 @@ FAULTS = "no frames", "policy restarted", "driver restarted", "clock forward", "
 _PERIOD, _FAULT_LASTS = 0.1, 4.0  # s
 _VISIT, _VISIT_EVERY = 130.0, 170.0  # s; each visit has a fault in it
 _VIEW = SERVO.hfov, SERVO.vfov
-
-
-def _megabytes() -> float:
-    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
 
 
 def _visitor(now: float) -> Angles | None:
@@ -63,7 +59,9 @@ def soak(hours: float, controller: str) -> dict[str, Any]:
             lead += 1e6 * ((fault == "clock forward") - (fault == "clock back"))
             supervisor = policy.supervisor(rig, head.home) if fault == "policy restarted" else supervisor
             driver, halts = (Driver(gimbal, head, now), -1) if fault == "driver restarted" else (driver, halts)
-        ended, warm = now if fault else ended, warm or (_megabytes() if now > min(3600, hours * 900) else None)
+        ended = now if fault else ended
+        if warm is None and now > min(3600, hours * 900):
+            warm = own_megabytes(os.getpid())
         exposed.append((now, pose := driver.poll(now)))
         beyond += math.dist(pose, head.clamp(pose)) > 1e-9
         (then, gaze), target = exposed[0], None
@@ -88,7 +86,7 @@ def soak(hours: float, controller: str) -> dict[str, Any]:
         "hours": hours,
         "slowest_recovery": slowest,
         "beyond_limits": beyond,
-        "memory_growth": _megabytes() / (warm or math.nan) - 1,
+        "memory_growth": own_megabytes(os.getpid()) / (warm or math.nan) - 1,
     }
 
 

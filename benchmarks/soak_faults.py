@@ -29,6 +29,7 @@ import numpy as np
 import rclpy
 from sensor_msgs.msg import CompressedImage
 
+from memory import own_megabytes
 from two_hosts import Cable
 from wisecam_bringup.graph import plan
 from wisecam_bringup.network import NETWORK_VARIABLE, expect_lost_packets
@@ -124,8 +125,7 @@ class Bench:
             self.run(1.5)  # libfaketime reads the file once a second
 
     def megabytes(self) -> dict[str, float]:
-        pages = {name: Path(f"/proc/{one.pid}/statm").read_text().split()[1] for name, one in self.processes.items()}
-        return {name: int(count) * os.sysconf("SC_PAGESIZE") / 1e6 for name, count in pages.items()}
+        return {name: own_megabytes(process.pid) for name, process in self.processes.items()}
 
     def close(self) -> None:
         for process in self.processes.values():
