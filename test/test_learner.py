@@ -83,7 +83,8 @@ def test_a_walk_is_recovered_from_what_a_turning_camera_saw():
 
 
 def sighting(time):
-    return Observation(time, (0.0, 0.0), (0.02 * (time % 20), -0.1, 0.02 * (time % 20) + 0.04, -0.22), (1.0, 0.8))
+    pan = 0.5 * math.sin(0.5 * (time % 100))  # out to the edge, or there would be no move to learn from
+    return Observation(time, (0.0, 0.0), (pan, -0.1, pan + 0.04, -0.22), (1.0, 0.8))
 
 
 def test_visits_are_cut_at_a_new_target_a_gap_and_the_longest_walk():
