@@ -11,9 +11,9 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
-# Vision on the NumPy and OpenCV of Ubuntu 24.04, laid over the newest.
+# Vision on the NumPy and OpenCV of Ubuntu 24.04, laid over the newest. onnx then needs an ml_dtypes built for NumPy 1.
 test-oldest: .venv/installed-dev
-	$(BIN)/pip install --quiet --upgrade --no-deps --target .venv/oldest numpy==1.26.4 opencv-python-headless==4.6.0.66
+	$(BIN)/pip install --quiet --upgrade --no-deps --target .venv/oldest numpy==1.26.4 opencv-python-headless==4.6.0.66 ml_dtypes==0.5.4
 	PYTHONPATH=.venv/oldest $(BIN)/pytest --numprocesses 2 test/test_tracker.py test/test_detector.py test/test_speed_servo.py \
 		-k 'not (run_ptz or any_tracker or papers_objects)'
 
