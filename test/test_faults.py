@@ -25,7 +25,9 @@ from wisecam_policy.lazy import Lazy
 from wisecam_policy.learned import WiseCam
 from wisecam_policy.settings import PolicySettings
 from wisecam_ros import topics
-from wisecam_ros.conversions import compressed
+from wisecam_ros.conversions import compressed, from_pose
+from wisecam_ros.inputs import PoseInput
+from wisecam_ros.stage import Stage
 from wisecam_sim.rigs import SERVO
 from wisecam_tracker import TRACKERS
 from wisecam_tracker.freeze import FreezeGuard
@@ -64,6 +66,18 @@ def test_seeing_goes_on_across_any_change_of_size_and_any_jump_of_the_clock(trac
         picture = cv2.resize(scene.expose(number / 10, HOME).picture, size)
         seen.append(eyes.step(Frame(picture, 2e6 + lead + number / 10, LENS.resized(*size)), HOME).sighting is not None)
     assert seen[24] and seen[-1]
+
+
+@pytest.mark.parametrize("jump", [86400, -86400, 3])
+def test_the_other_hosts_clock_is_known_from_the_first_pose_after_it_jumps(jump, listener):
+    stage = Stage("tracker", TrackerSettings)
+    poses, leads = PoseInput(stage, topics.JOINT_STATES), []
+    for number, lateness in enumerate([3600.0, 3600.3, 3600.0 + jump, 3600.3 + jump]):
+        delivery = {"source_timestamp": 10**15, "received_timestamp": 10**15 + round(lateness * 1e9)}
+        poses._on_pose(from_pose(1.0 + number, HOME), delivery)
+        leads.append(poses.clock_lead)
+    stage.close()
+    assert leads == pytest.approx([3600, 3600, 3600 + jump, 3600 + jump], abs=0.01)
 
 
 def test_a_picture_is_frozen_only_if_it_stays_the_same_while_the_head_turns():

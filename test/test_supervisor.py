@@ -66,3 +66,28 @@ def test_a_target_that_cannot_be_in_the_picture_is_not_followed(target):
     supervisor = Supervisor(make_controller("target", SERVO), (0.0, 0.0), 8.0)
     assert supervisor.decide(Observation(0.0, (0.0, 0.0), target), 1).angles is None
     assert supervisor.state == "waiting"
+
+
+def gazes_of(controller, lead=lambda time: 0.0, age=lambda time: 0.1):
+    """In each frame, for a person who walks off and is gone at 2 s."""
+    supervisor, gaze = Supervisor(controller, HOME, home_after=8), HOME
+    gazes = []
+    for time in (frame / 10 for frame in range(200)):
+        person = (0.25 * time, -0.1) * 2 if time <= 2 else None
+        observation = Observation(1e6 + time + lead(time), gaze, person, age=age(time))
+        gazes.append(gaze := supervisor.obey(observation, 1, 0, Controls()).angles or gaze)
+    return gazes
+
+
+@pytest.mark.parametrize("back_at", [1.0, 2.5, 3.5, 6.0])
+@pytest.mark.parametrize("ahead_for", [0.3, 99])
+def test_the_head_comes_home_whenever_the_clock_is_set_back(back_at, ahead_for):
+    unmoving = make_controller("boundary", SERVO, ratio=9)  # so that a search is under way
+    gazes = gazes_of(unmoving, lead=lambda time: 86400 * (back_at - ahead_for <= time < back_at))
+    assert max(gazes)[0] > 0.45 and gazes[-1] == HOME
+
+
+@pytest.mark.parametrize("wrong", [86400.0, -86400.0, math.nan])
+def test_an_age_from_two_clocks_that_disagree_changes_no_move(wrong):
+    misled = gazes_of(make_controller("lazy", SERVO), age=lambda time: wrong if time > 0.5 else 0.1)
+    assert misled == gazes_of(make_controller("lazy", SERVO))

@@ -11,10 +11,10 @@ from wisecam_core import HOLD, Angles, Command, Controls, Observation
 from wisecam_core.geometry import angle_between, nearest_turn, to_plane
 from wisecam_policy.controller import Controller
 from wisecam_policy.pace import Pace
+from wisecam_policy.steady_time import SteadyTime
 
 PATIENCE = 1.0  # s without a sighting that are still the controller's business
 _LOOK = 1.5  # s of steady picture at each stop of a search, for the detector
-_LONGEST_LEG = 60.0  # s; a longer wait means that the clock was set back
 _NEAR_EDGE = 0.55  # of the half-view: whoever vanished nearer the middle is hidden, and turning will not help
 _WIDE, _BACKS_OUT_WITHIN = 1.01, 4.0  # magnification, and s after which a stuck lens is not waited for
 _CLOSE_ENOUGH = math.radians(1.0)
@@ -32,7 +32,7 @@ class Supervisor:
     def __init__(self, controller: Controller, home: Angles, home_after: float) -> None:
         self.controller, self.home, self._home_after = controller, home, home_after
         self.state = State.WAITING
-        self._target = 0
+        self._target, self._time = 0, SteadyTime()
         self._pace: Pace | None = None
         self._goal: Angles | None = None
         self._stops: list[Angles] = []
@@ -48,7 +48,7 @@ class Supervisor:
 
     def obey(self, observation: Observation, target: int, home_misses: int, controls: Controls) -> Command:
         """A decision, with people's controls before it. A pause stops every move but theirs."""
-        self.controller.economy = controls.economy
+        self.controller.economy, observation = controls.economy, self._time.apply(observation)
         if controls.goal_dropped:
             self.goal_dropped()
         pausing = controls.paused and self.state is not State.PAUSED
@@ -68,7 +68,7 @@ class Supervisor:
             return Command(stop=pausing)
         if target == self._dismissed:
             observation = replace(observation, target=None)
-        return self.decide(observation, target, home_misses)
+        return self._decide(observation, target, home_misses)
 
     def goal_dropped(self) -> None:
         """The driver stopped the head or started afresh, so the last goal is no longer in force."""
@@ -77,12 +77,13 @@ class Supervisor:
 
     def decide(self, observation: Observation, target: int, home_misses: int = 0) -> Command:
         """`target` is the tracker's number for the person; `home_misses` grows when it does not recognise home."""
+        return self._decide(self._time.apply(observation), target, home_misses)
+
+    def _decide(self, observation: Observation, target: int, home_misses: int) -> Command:
         if home_misses > self._home_misses:
             _log.warning("the view at home is not the known one; looking around for that")
             self._tour = self._all_around(observation)
         self._home_misses = home_misses
-        if self._pace and observation.time < self._pace.time:  # the clock was set back
-            self._pace, self._settled_at, self.state = None, -math.inf, State.WAITING
         if observation.target is not None and not self._is_in_the_picture(observation.target, observation):
             observation = replace(observation, target=None)
         if observation.target is not None:
@@ -105,8 +106,8 @@ class Supervisor:
             if self._stops or unseen_for < self._home_after or observation.time < self._settled_at:
                 return HOLD
             self.state = State.WAITING
-        left_by_hand = 0 <= observation.time - self._steered_at < self._home_after
-        if left_by_hand or 0 < self._tour_waits_until - observation.time < _LONGEST_LEG:
+        left_by_hand = observation.time - self._steered_at < self._home_after
+        if left_by_hand or observation.time < self._tour_waits_until:
             return HOLD
         if self._tour:
             command = self._send(self._tour.pop(0), observation)
@@ -129,7 +130,7 @@ class Supervisor:
             return False
         if self._backing_out_since is None:
             self._backing_out_since = observation.time
-        return abs(observation.time - self._backing_out_since) < _BACKS_OUT_WITHIN
+        return observation.time - self._backing_out_since < _BACKS_OUT_WITHIN
 
     def _sighted(self, time: float, centroid: Angles, target: int) -> None:
         if self._pace is None or target != self._target or self.state is not State.TRACKING:

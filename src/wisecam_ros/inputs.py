@@ -17,12 +17,14 @@ from wisecam_ros.shortcut import Delivery
 from wisecam_ros.stage import Stage
 
 _SAME_CLOCK = 0.02  # s
+_LATENESSES = 10  # of which the least counts
+_CLOCK_JUMP = 1.0  # s; the network's delay varies by less
 
 
 class PoseInput(PoseHistory):
     def __init__(self, stage: Stage[Any], topic: topics.Topic) -> None:
         super().__init__()
-        self._lateness = deque([0.0], maxlen=10)
+        self._lateness = deque([0.0], maxlen=_LATENESSES)
         stage.listen_timed(topic, self._on_pose, at_once=True)
 
     @property
@@ -34,7 +36,9 @@ class PoseInput(PoseHistory):
         if pose := to_pose(message):
             self.add(to_seconds(message.header.stamp), pose, to_zoom(message))
             if delivery["received_timestamp"]:  # not every middleware tells
-                self._lateness.append((delivery["received_timestamp"] - delivery["source_timestamp"]) / 1e9)
+                lateness = (delivery["received_timestamp"] - delivery["source_timestamp"]) / 1e9
+                jumped = lateness - self._lateness[-1] > _CLOCK_JUMP
+                self._lateness.extend([lateness] * (_LATENESSES if jumped else 1))
 
 
 class Repeats:

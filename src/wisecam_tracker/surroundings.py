@@ -61,6 +61,7 @@ class Surroundings:
         self.frame, self.small = frame, cv2.GaussianBlur(small, (3, 3), 0)
         stamp_before, self._stamp = self._stamp, frame.stamp
         self.elapsed = max(frame.stamp - stamp_before, 1e-3)
+        self._turned_at = min(self._turned_at, frame.stamp)  # the clock may have been set back
         lens = frame.lens.resized(*self.small.shape[1::-1])
         self.scale = lens.width / frame.lens.width
         before, self._lens = self._lens or lens, lens
