@@ -15,6 +15,7 @@ import json
 import math
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -33,6 +34,7 @@ from memory import own_megabytes
 from two_hosts import Cable
 from wisecam_bringup.graph import plan
 from wisecam_bringup.network import NETWORK_VARIABLE, expect_lost_packets
+from wisecam_bringup.stuck import STUCK
 from wisecam_core import Lens
 from wisecam_core.geometry import angle_between
 from wisecam_core.messages import pair, to_command, to_pose
@@ -74,31 +76,26 @@ class Bench:
         self._began, self.pose, self._image, self.video = time.monotonic(), (0.0, 0.0), None, "live"
         self._good: deque[bool] = deque(maxlen=5)
         self.beyond_limits, self._decided, self.processes = 0, False, {name: self._start(name) for name in self.plans}
-        self.crashes = 0
+        self.crashes = self.hangs = 0
+        self._due: dict[str, float] = {}  # when each dead node is started again
 
     def run(self, seconds: float, until: Callable[[], bool] = lambda: False) -> float:
         began = time.monotonic()
         while time.monotonic() - began < seconds and not until():
             rclpy.spin_once(self._node, timeout_sec=0.05)
+            self._respawn()
         return time.monotonic() - began
 
     def await_tracking(self, patience: float = GIVE_UP_AFTER) -> float:
         """Seconds until five frames in a row have the person's true place, with policy and driver at work."""
         self._good.clear()
         self._decided = self._posed = False
-        seconds = self.run(patience, lambda: self._decided and self._posed and sum(self._good) == self._good.maxlen)
-        for name, process in self.processes.items():
-            if process.poll() is not None:
-                self.crashes, self.processes[name] = self.crashes + 1, self._start(name)
-        return seconds
+        return self.run(patience, lambda: self._decided and self._posed and sum(self._good) == self._good.maxlen)
 
     def kill(self, name: str) -> None:
         self.processes[name].kill()
         self.processes[name].wait()
-        for left in Path("/dev/shm").glob(f"*faketime_*_{self.processes[name].pid}"):
-            left.unlink()
-        self.run(1.0)
-        self.processes[name] = self._start(name)
+        self.run(math.inf, until=lambda: self.processes[name].poll() is None)
 
     def damage_model(self) -> None:
         self.model.write_bytes(self.model.read_bytes()[:5000])
@@ -132,6 +129,17 @@ class Bench:
             process.terminate()
         for process in self.processes.values():
             process.wait()
+
+    def _respawn(self) -> None:
+        for name, process in self.processes.items():
+            if process.poll() is None or time.monotonic() < self._due.setdefault(name, time.monotonic() + 1.0):
+                continue
+            self.hangs += process.returncode == -STUCK
+            self.crashes += process.returncode not in (-STUCK, -signal.SIGKILL)
+            for left in Path("/dev/shm").glob(f"*faketime_*_{process.pid}"):
+                left.unlink()
+            del self._due[name]
+            self.processes[name] = self._start(name)
 
     def _start(self, name: str) -> subprocess.Popen[bytes]:
         node, near = self.plans[name], name in NEAR
@@ -202,6 +210,7 @@ def soak(bench: Bench, minutes: float) -> dict[str, Any]:
     return {
         **{"minutes": (time.monotonic() - began) / 60, "recoveries": recoveries, "crashes": bench.crashes},
         **{"beyond_limits": bench.beyond_limits, "megabytes_over_the_cable": bench.cable.carried / 1e6},
+        "hangs": bench.hangs,
         "memory_growth": {name: now / warm[name] - 1 for name, now in bench.megabytes().items()},
     }
 

@@ -16,6 +16,7 @@ import soak_day
 from ros_helpers import WISECAM, call, collect, start_node, wait_until
 from scenarios import HOME, LENS, walk, yard
 from wisecam_bringup.graph import plan
+from wisecam_bringup.stuck import STUCK
 from wisecam_core import Frame, Lens, WiseCamError
 from wisecam_core.intake import take_in
 from wisecam_core.messages import to_picture, to_seconds
@@ -196,3 +197,26 @@ def test_the_cost_report_has_its_figures(start, tmp_path):
     assert all(0 < found[key] < math.inf for key in ("tracking_cpu_ms", "idle_cpu_ms", "rss_mb"))
     assert found["cost"]["tracking"]["tracked_share"] > 0.8 and found["cost"]["idle"]["tracked_share"] == 0
     assert {"camera", "tracker", "policy", "driver"} < found["cost"]["tracking"]["nodes"].keys()
+
+
+STUCK_AFTER_WORK = """
+import time
+from wisecam_bringup import node_process, stuck
+from wisecam_policy.node import PolicyNode
+stuck._LONGEST_SPIN = 1.0
+def work(self):
+    began = time.process_time()
+    while time.process_time() - began < 2:
+        pass
+    print("worked", flush=True)
+    sum(range(10**15))  # never lets go of the lock
+start = PolicyNode.__init__
+PolicyNode.__init__ = lambda self: start(self) or self.every(0.1, lambda: work(self))
+node_process.main("policy")
+"""
+
+
+def test_a_node_that_spins_in_native_code_is_ended_but_a_busy_one_is_not(start):
+    process = start(sys.executable, "-c", STUCK_AFTER_WORK)
+    said, complained = process.communicate(timeout=120)
+    assert (process.returncode, said) == (-STUCK, "worked\n") and " in work" in complained

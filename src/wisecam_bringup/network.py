@@ -10,9 +10,13 @@ from pathlib import Path
 NETWORK_VARIABLE = "WISECAM_NETWORK"
 
 
+def uses_network() -> bool:
+    return os.environ.get(NETWORK_VARIABLE) == "1"
+
+
 def confine_dds() -> None:
     """Call before rclpy.init. ROS's setup script exports SUBNET for everyone, so that is no sign of a wish."""
-    if os.environ.get(NETWORK_VARIABLE) == "1":
+    if uses_network():
         return
     for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
         os.environ.pop(name, None)
@@ -26,7 +30,7 @@ def confine_dds() -> None:
 
 def expect_lost_packets() -> None:
     """For a graph across hosts, unless the user has a profile of their own. Raw frames would be slow with it."""
-    if os.environ.get(NETWORK_VARIABLE) == "1" and "FASTDDS_DEFAULT_PROFILES_FILE" not in os.environ:
+    if uses_network() and "FASTDDS_DEFAULT_PROFILES_FILE" not in os.environ:
         os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(Path(__file__).with_name("network.xml")))
 
 
@@ -39,7 +43,7 @@ def network_watch() -> Callable[[], None]:
     known = _routed_interfaces()
 
     def check() -> None:
-        if os.environ.get(NETWORK_VARIABLE) == "1" and (new := _routed_interfaces() - known):
+        if uses_network() and (new := _routed_interfaces() - known):
             raise NewNetwork(f"{', '.join(sorted(new))} has come up; starting again to use it")
 
     return check

@@ -10,6 +10,7 @@ from wisecam_bringup.exit_codes import USER_FAULT
 from wisecam_bringup.network import NewNetwork, network_watch, start_again
 from wisecam_bringup.programs import PROGRAMS
 from wisecam_bringup.spinning import spinning
+from wisecam_bringup.stuck import ending_if_stuck
 from wisecam_core import WiseCamError
 
 PARENT_VARIABLE = "WISECAM_PARENT"  # the process with which this one ends
@@ -22,10 +23,11 @@ def main(program: str) -> int:
         with spinning(sys.argv) as host:
             host.watch(check)
             host.spinner().start(resolve_name(PROGRAMS[program].node_class))
-            host.spin()
             parent = os.environ.get(PARENT_VARIABLE)
-            while host.goes_on() and parent in (None, str(os.getppid())):
-                pass
+            with ending_if_stuck():
+                host.spin()
+                while host.goes_on() and parent in (None, str(os.getppid())):
+                    pass
     except WiseCamError as error:
         print(f"wisecam: {error}", file=sys.stderr)
         return USER_FAULT

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +15,11 @@ from rich.table import Table
 from rich.text import Text
 
 from wisecam_bringup.camera_run import CameraRun
-from wisecam_bringup.network import network_watch
+from wisecam_bringup.network import network_watch, uses_network
 from wisecam_bringup.programs import NodePlan
 from wisecam_bringup.side_process import close_all
 from wisecam_bringup.spinning import Host, spinning
+from wisecam_bringup.stuck import ending_if_stuck
 from wisecam_core import WiseCamError
 from wisecam_core.files import check_writable, write_whole
 
@@ -53,7 +54,8 @@ def run(
             raise WiseCamError("none of the cameras can run")
         if not (duration or track):  # starting again would spoil those
             host.watch(check)
-        _follow(host, runs, duration or math.inf, console)
+        with ending_if_stuck() if uses_network() else nullcontext():  # on one host, no frame comes through DDS
+            _follow(host, runs, duration or math.inf, console)
         figures = {name: found for name, one in runs.items() if (found := one.summary())}
     if summary:
         write_whole(summary, json.dumps(figures.get("", figures), indent=2).encode() + b"\n")
