@@ -13,7 +13,7 @@ from pathlib import Path
 
 from wisecam_bringup.exit_codes import INTERRUPTED, USER_FAULT
 from wisecam_bringup.graph import plan, plan_cameras, store_folder
-from wisecam_bringup.network import NETWORK_VARIABLE, NewNetwork, expect_lost_packets, start_again
+from wisecam_bringup.network import NETWORK_VARIABLE, NewNetwork, expect_lost_packets, start_again, uses_network
 from wisecam_bringup.passwords import restart_without_passwords
 from wisecam_bringup.programs import PROFILES
 from wisecam_core import WiseCamError
@@ -79,7 +79,7 @@ def _run(given: argparse.Namespace) -> None:
         raise WiseCamError("--record needs the recorder among --nodes")
     if given.nodes:
         expect_lost_packets()
-    if given.nodes and os.environ.get(NETWORK_VARIABLE) != "1":
+    if given.nodes and not uses_network():
         print("wisecam: without --network, the other nodes must run on this host too", file=sys.stderr)
     from wisecam_bringup.run import run
 

@@ -11,7 +11,7 @@ from typing import Any
 from sensor_msgs.msg import CameraInfo
 from wisecam.msg import CriticalPoints, HeadState, RotationCommand
 
-from wisecam_bringup.network import NETWORK_VARIABLE
+from wisecam_bringup.network import uses_network
 from wisecam_core.messages import to_seconds
 from wisecam_core.settings import Settings
 from wisecam_policy.supervisor import State
@@ -25,7 +25,7 @@ _FRAMES_IN_FLIGHT = 64
 class Monitor(Stage[Settings]):
     def __init__(self, namespace: str, on_points: Callable[[CriticalPoints], None] = lambda points: None) -> None:
         # On several hosts each has a monitor, and nodes' names should differ.
-        name = f"monitor_{os.getpid()}" if os.environ.get(NETWORK_VARIABLE) == "1" else "monitor"
+        name = f"monitor_{os.getpid()}" if uses_network() else "monitor"
         super().__init__(name, Settings, ["--ros-args", "-r", f"__ns:=/{namespace.strip('/')}"])
         self._tell_points = on_points
         self._points, self._head, self._state = CriticalPoints(), HeadState(), "starting"
