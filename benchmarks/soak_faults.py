@@ -15,7 +15,6 @@ import json
 import math
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -45,7 +44,7 @@ from wisecam_sim.box_world import bearing
 from wisecam_sim.scene import Scene
 
 NEAR = ("camera", "driver")
-USUAL_LOSS, FAULT_LASTS, GIVE_UP_AFTER = 0.02, 3.0, 40.0
+USUAL_LOSS, FAULT_LASTS, GIVE_UP_AFTER, RESPAWN_DELAY = 0.02, 3.0, 40.0, 1.0
 _WALK = np.column_stack([np.full(80, 8.0), np.linspace(-4.5, 4.5, 80)])  # to and fro, past both edges of the view
 
 
@@ -95,7 +94,8 @@ class Bench:
     def kill(self, name: str) -> None:
         self.processes[name].kill()
         self.processes[name].wait()
-        self.run(math.inf, until=lambda: self.processes[name].poll() is None)
+        self._due[name] = time.monotonic() + RESPAWN_DELAY
+        self.run(math.inf, until=lambda: name not in self._due)
 
     def damage_model(self) -> None:
         self.model.write_bytes(self.model.read_bytes()[:5000])
@@ -132,10 +132,12 @@ class Bench:
 
     def _respawn(self) -> None:
         for name, process in self.processes.items():
-            if process.poll() is None or time.monotonic() < self._due.setdefault(name, time.monotonic() + 1.0):
+            if process.poll() is not None and name not in self._due:  # it died by itself
+                self.hangs += process.returncode == -STUCK
+                self.crashes += process.returncode != -STUCK
+                self._due[name] = time.monotonic() + RESPAWN_DELAY
+            if time.monotonic() < self._due.get(name, math.inf):
                 continue
-            self.hangs += process.returncode == -STUCK
-            self.crashes += process.returncode not in (-STUCK, -signal.SIGKILL)
             for left in Path("/dev/shm").glob(f"*faketime_*_{process.pid}"):
                 left.unlink()
             del self._due[name]
