@@ -20,6 +20,7 @@
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-requests</exec_depend>
   <exec_depend>python3-rich</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-serial</exec_depend>
   <exec_depend>python3-smbus2</exec_depend>
   <exec_depend>python3-yaml</exec_depend>

@@ -27,8 +27,9 @@ from wisecam_bringup.cli import main
 from wisecam_bringup.graph import plan_replay
 from wisecam_core import Frame
 from wisecam_ros import topics
-from wisecam_ros.conversions import from_lens, from_picture, from_pose
+from wisecam_ros.conversions import from_camera, from_picture, from_pose
 from wisecam_ros.share import share_folder
+from wisecam_vision.camera_model import CameraModel
 
 BUSY = [
     "--set",
@@ -117,7 +118,7 @@ def test_a_bag_from_ros2_bag_record_with_other_names(tmp_path, capsys, storage):
         stamp = 100 + number / 10
         messages = (
             from_picture(scene.expose(number / 10, HOME).picture, stamp),
-            from_lens(LENS, stamp),
+            from_camera(CameraModel(LENS), stamp),
             from_pose(stamp, HOME),
         )
         rows += [(topic, round(stamp * 1e9), serialize_message(message)) for topic, message in enumerate(messages)]

@@ -74,7 +74,7 @@ def test_calibrate_then_follow(tmp_path, monkeypatch, name):
     film = SimulatedFilm(Scene(LENS, people=[route]), 0.5)
     emulated, onvif = emulate(driver.model_copy(update={"command_delay": 0.2}), film.now)
     film.true_pose = emulated.mechanics.true_pose
-    loop = StepperLoop(film, onvif, driver, found["tracker"], camera.lens(), camera.video_delay)
+    loop = StepperLoop(film, onvif, driver, found["tracker"], camera.model(), camera.video_delay)
     reports = loop.follow(27)
     emulated.power_off()
     assert np.mean([report.sighting is not None for report in reports]) > 0.85
@@ -162,7 +162,7 @@ def test_a_head_that_starts_facing_elsewhere_finds_home(tmp_path):
     emulated.mechanics.relative(0.55, 0.0)
     film.true_pose = emulated.mechanics.true_pose
     film.wait(4)
-    StepperLoop(film, onvif, driver, TrackerSettings(home_view=str(tmp_path / "home.png")), LENS, 0.5).follow(25)
+    StepperLoop(film, onvif, driver, TrackerSettings(home_view=str(tmp_path / "home.png")), scene.model, 0.5).follow(25)
     emulated.power_off()
     assert film.true_pose() == pytest.approx(driver.home, abs=math.radians(2))
 

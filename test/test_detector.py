@@ -45,7 +45,7 @@ def test_it_works_again_soon_after_a_jump():
     assert any(overlap(one.box, people[0]) > 0.4 for time, found, people in frames if 1.5 < time < 2.3 for one in found)
 
 
-@pytest.mark.parametrize("disturbance", ["exposure_steps", "compression", "clock", "rain", "wind"])
+@pytest.mark.parametrize("disturbance", ["exposure_steps", "compression", "overlay", "rain", "wind"])
 def test_disturbances_are_no_object(disturbance):
     assert not any(found for _, found, _ in detect(yard(noise=6, **{disturbance: True}), 15))
 

@@ -17,8 +17,7 @@ from ros_helpers import WISECAM, call, collect, start_node, wait_until
 from scenarios import HOME, LENS, walk, yard
 from wisecam_bringup.graph import plan
 from wisecam_bringup.stuck import STUCK
-from wisecam_core import Frame, Lens, WiseCamError
-from wisecam_core.intake import take_in
+from wisecam_core import Frame, WiseCamError
 from wisecam_core.messages import to_picture, to_seconds
 from wisecam_detector.detector import Detector, DetectorSettings
 from wisecam_eval.eyes import WiseCamEyes
@@ -33,6 +32,8 @@ from wisecam_sim.rigs import SERVO
 from wisecam_tracker import TRACKERS
 from wisecam_tracker.freeze import FreezeGuard
 from wisecam_tracker.settings import TrackerSettings
+from wisecam_vision.camera_model import CameraModel
+from wisecam_vision.intake import RawFrame, take_in
 
 
 def test_two_hosts_with_other_clocks_and_a_bad_cable_survive_every_fault(tmp_path):
@@ -103,7 +104,7 @@ def test_an_empty_scene_is_looked_at_less_often_and_a_newcomer_is_still_found_so
 @pytest.mark.parametrize("size", [(8200, 4000), (5000, 5000), (31, 31), (900, 100)])
 def test_a_frame_beyond_the_stated_limits_is_refused_by_its_size(size):
     with pytest.raises(WiseCamError, match=f"has {size[0]}×{size[1]} pixels"):
-        take_in(Frame(np.broadcast_to(np.uint8(0), (size[1], size[0], 3)), 0.0, Lens.from_view(*size, 1.0)))
+        take_in(RawFrame(np.broadcast_to(np.uint8(0), (size[1], size[0], 3)), 0.0, CameraModel.from_view(size, 1.0)))
 
 
 def test_a_damaged_model_is_named_and_something_else_steers(tmp_path, caplog, monkeypatch):

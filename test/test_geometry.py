@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wisecam_core import Frame, Lens, WiseCamError
+from wisecam_core import Lens, WiseCamError
 from wisecam_core.geometry import carry_box, overlap, wrap
 from wisecam_core.head import PoseHistory
-from wisecam_core.intake import take_in
+from wisecam_vision.camera_model import CameraModel
+from wisecam_vision.intake import RawFrame, take_in
 
 gazes = st.tuples(st.floats(-3, 3), st.floats(-1.4, 1.4))
 lenses = st.builds(Lens.from_view, st.just(640), st.just(480), st.floats(0.3, 2.1))
@@ -65,7 +66,7 @@ def test_poses_are_interpolated_the_short_way_and_survive_a_clock_set_back():
 
 
 def test_a_4k_frame_is_scaled_down_with_its_lens():
-    frame = take_in(Frame(np.zeros((2160, 3840, 3), np.uint8), 0.0, Lens.from_view(3840, 2160, 1.2)))
+    frame = take_in(RawFrame(np.zeros((2160, 3840, 3), np.uint8), 0.0, CameraModel.from_view((3840, 2160), 1.2)))
     assert frame.picture.shape == (450, 800, 3)
     assert frame.lens.view[0] == pytest.approx(1.2)
 
@@ -78,11 +79,11 @@ def test_distortion_is_taken_out(model, d):
     picture = cv2.circle(
         np.zeros((960, 1280, 3), np.uint8), np.round(distorted).astype(int).tolist(), 6, (255,) * 3, -1
     )
-    frame = take_in(Frame(picture, 0.0, lens), d, model)
+    frame = take_in(RawFrame(picture, 0.0, CameraModel(lens, d, model)))
     y, x = np.argwhere(frame.picture[..., 0] > 127).mean(axis=0)
     assert (x, y) == pytest.approx((frame.lens.matrix @ ray.ravel())[:2], abs=1)
 
 
 def test_an_unknown_distortion_model_is_named():
     with pytest.raises(WiseCamError, match="double_sphere"):
-        take_in(Frame(np.zeros((48, 64, 3), np.uint8), 0.0, Lens.from_view(64, 48, 1)), (0.1,), "double_sphere")
+        CameraModel(Lens.from_view(64, 48, 1), (0.1,), "double_sphere")

@@ -27,6 +27,8 @@ CLOSE = math.radians(1.5)
 
 class Bench:
     def __init__(self, **settings):
+        """The pilot's arithmetic is judged on even motors; test_calibration.py has it cope with uneven ones."""
+        settings["quirks"] = ["even_motors", *settings.get("quirks", [])]
         self.now, self.settings = 0.0, StepperSettings(emulate=True, **MOTORS | settings)
         self.emulated, self.camera = emulate(self.settings, lambda: self.now)
         self.pilot, self.calls = Pilot(self.settings, self.camera, lambda: self.now), self.emulated.services.calls

@@ -13,9 +13,11 @@ from wisecam_camera.live import Throttle
 from wisecam_camera.opening import open_camera, prepared
 from wisecam_camera.rtsp import Backlog
 from wisecam_camera.settings import CameraSettings
-from wisecam_core import Frame, Lens, WiseCamError
+from wisecam_core import Lens, WiseCamError
 from wisecam_sim.onvif.server import EmulatedCamera
 from wisecam_sim.rigs import STEPPER
+from wisecam_vision.camera_model import CameraModel
+from wisecam_vision.intake import RawFrame
 
 
 def next_frame(source, seconds=30):
@@ -99,8 +101,10 @@ def test_missing_local_cameras_are_named(rpicam, tmp_path):
 def test_an_upside_down_picture_is_turned_with_its_lens():
     picture = np.zeros((48, 64, 3), np.uint8)
     picture[10, 20] = 255
-    frame = prepared(Frame(picture, 0.0, Lens(64, 48, 50, 50, 20, 10)), CameraSettings(upside_down=True))
-    assert (frame.lens.cx, frame.lens.cy) == (43, 37)
+    frame = prepared(
+        RawFrame(picture, 0.0, CameraModel(Lens(64, 48, 50, 50, 20, 10))), CameraSettings(upside_down=True)
+    )
+    assert (frame.camera.lens.cx, frame.camera.lens.cy) == (43, 37)
     assert frame.picture[37, 43, 0] == 255
 
 

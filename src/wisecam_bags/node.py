@@ -22,7 +22,7 @@ from wisecam_bags.writer import BagWriter
 from wisecam_core import Frame, Lens, WiseCamError
 from wisecam_core.messages import to_picture, to_seconds
 from wisecam_ros import topics
-from wisecam_ros.conversions import compressed, from_lens, from_picture, from_pose, to_time
+from wisecam_ros.conversions import compressed, from_camera, from_picture, from_pose, to_time
 from wisecam_ros.inputs import Repeats
 from wisecam_ros.share import share_folder
 from wisecam_ros.stage import Stage
@@ -149,7 +149,7 @@ class PlayerNode(Stage[PlayerSettings]):
             self._send_clock(Clock(clock=to_time(frame.stamp + (points.age if points else 0.1))))
             if self.closing.wait(max(due - time.monotonic(), 0.005)):
                 return
-            self._send_info(from_lens(frame.lens, frame.stamp))
+            self._send_info(from_camera(frame.camera, frame.stamp))
             self._send_image(from_picture(frame.picture, frame.stamp))
         self.closing.wait(0.5)
         self.finished = True

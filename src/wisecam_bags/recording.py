@@ -15,11 +15,13 @@ from rosbags.serde import SerdeError
 
 from wisecam_bags.definitions import typestore
 from wisecam_bags.reader import Bag, Record
-from wisecam_core import Angles, Frame, Lens, WiseCamError
+from wisecam_core import Angles, WiseCamError
 from wisecam_core.head import PoseHistory
-from wisecam_core.intake import take_in
-from wisecam_core.messages import to_lens, to_picture, to_pose, to_seconds, to_zoom
+from wisecam_core.messages import to_picture, to_pose, to_seconds, to_zoom
 from wisecam_sim.rigs import SERVO
+from wisecam_vision.camera_info import from_message
+from wisecam_vision.camera_model import CameraModel
+from wisecam_vision.intake import RawFrame, scaled_down
 
 SETTINGS_TOPIC = "wisecam_settings"
 _IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
@@ -71,7 +73,7 @@ class Recording:
         elif pose := to_pose(message):
             self._poses.append((to_seconds(message.header.stamp), pose, to_zoom(message)))
 
-    def frames(self, hfov: float) -> Iterator[Frame]:
+    def frames(self, hfov: float) -> Iterator[RawFrame]:
         """`hfov` serves where the bag has no calibrated camera_info."""
         infos = self.by_stamp["CameraInfo"]
         info = next(iter(infos.values()), None)
@@ -82,10 +84,8 @@ class Recording:
                 except WiseCamError as error:
                     logging.getLogger(__name__).warning("skipping a frame: %s", error)
                     continue
-                if (info := infos.get(stamp, info)) and (lens := to_lens(info)):
-                    yield take_in(Frame(picture, stamp, lens), tuple(info.d), info.distortion_model)
-                else:
-                    yield take_in(Frame(picture, stamp, Lens.from_view(picture.shape[1], picture.shape[0], hfov)))
+                told = from_message(info) if (info := infos.get(stamp, info)) else None
+                yield scaled_down(RawFrame(picture, stamp, told or CameraModel.from_view(picture.shape[1::-1], hfov)))
 
     def _decode(self, record: Record) -> Any:
         try:

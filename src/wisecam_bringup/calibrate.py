@@ -6,23 +6,23 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import cv2
 import yaml
 
-from wisecam_bringup.config_file import FILES, FORMAT
+from wisecam_bringup.config_file import FORMAT, Sections, files_among
 from wisecam_bringup.graph import DERIVED
 from wisecam_bringup.programs import NodePlan
 from wisecam_calibration.film import Film, RealFilm, SimulatedFilm
-from wisecam_calibration.probe import Measured
 from wisecam_calibration.servo import ServoCalibration, unscaled
 from wisecam_calibration.stepper import StepperCalibration
-from wisecam_calibration.trial import latest_frame
+from wisecam_calibration.survey import Measured
 from wisecam_calibration.wire import WireCalibration
 from wisecam_camera.opening import open_camera
-from wisecam_camera.settings import CameraSettings
+from wisecam_camera.settings import LENS, CameraSettings, lens_parameters
 from wisecam_camera.source import FrameSource
 from wisecam_camera.virtual import open_scene
 from wisecam_core import WiseCamError
@@ -36,19 +36,23 @@ from wisecam_ptz_driver.stepper.gimbal import emulate
 from wisecam_ptz_driver.stepper.settings import StepperSettings
 from wisecam_ptz_driver.wire.opening import open_line
 from wisecam_ptz_driver.wire.settings import WireSettings
+from wisecam_vision.camera_info import to_yaml
+from wisecam_vision.intake import RawFrame, take_in
+
+_say = partial(print, flush=True)
 
 
 def calibrate(plans: list[NodePlan], out: Path, force: bool, ask: Callable[[str], str] | None) -> None:
     settings: dict[str, Any] = {node.node: node.settings for node in plans}
-    home_view = out.with_name(f"{out.stem}.home.png")
-    check_writable(out, home_view)
-    for path in (out, home_view):
+    camera, driver = settings["camera"], settings["driver"]
+    home_view, camera_info = (out.with_name(f"{out.stem}.{ending}") for ending in ("home.png", "camera_info.yaml"))
+    outputs = [out, home_view] + ([] if camera.camera_info else [camera_info])
+    check_writable(*outputs)
+    for path in outputs:
         if path.exists() and not force:
             raise WiseCamError(f"{path} exists; choose another --out, or add --force to replace it")
-    camera, driver = settings["camera"], settings["driver"]
     with ExitStack() as closers:
-        is_stepper = isinstance(driver, StepperSettings)
-        if is_stepper:
+        if isinstance(driver, StepperSettings):
             film, measured, found = _stepper(camera, driver, closers, settings["policy"].zoom_cap)
         elif isinstance(driver, WireSettings):
             film, measured, found = _wire(camera, driver, closers, settings["policy"].zoom_cap)
@@ -56,47 +60,62 @@ def calibrate(plans: list[NodePlan], out: Path, force: bool, ask: Callable[[str]
             film, measured, found = _servo(camera, driver, closers, ask)
         else:
             raise WiseCamError("the simulated head needs no calibration")
-        picture = latest_frame(film).picture
+    lens = (measured.camera.upside_down() if camera.upside_down else measured.camera).resized(*film.size)
     found = {name: round(value, 3) if isinstance(value, float) else value for name, value in found.items()}
-    lens = {
-        "hfov_deg": round(math.degrees(measured.hfov), 2),
-        "video_delay": round(measured.delay - found["command_delay"], 3),
-    }
-    sections = {node: one.model_dump(exclude_unset=True) for node, one in settings.items()}
-    sections["driver"] |= found
-    sections["camera"] |= lens | {"video_delay": max(lens["video_delay"], 0.0)}
-    sections["tracker"].pop("home_view", None)
-    for node, names in DERIVED.items():
-        for name in names:
-            sections.get(node, {}).pop(name, None)
-    for name in Login.model_fields if is_stepper else ():  # one place to change when the camera's address does
-        if getattr(camera, name) == getattr(driver, name):
-            sections["camera"].pop(name, None)
-    for values in sections.values():
-        values |= {
-            name: str(Path(values[name]).expanduser().absolute()) for name in FILES & values.keys() if values[name]
-        }
-    for node, values in sections.items():
-        settings[node].checked(node, settings[node].model_dump() | values)
+    seen = {"video_delay": max(round(measured.delay - found["command_delay"], 3), 0.0)}
+    sections = _sections(settings, found, seen if camera.camera_info else seen | lens_parameters(lens))
     if not found.get("reports_position", True):
+        picture = take_in(RawFrame(measured.picture, 0.0, measured.camera)).picture
         write_whole(home_view, cv2.imencode(".png", picture)[1].tobytes())
         sections["tracker"]["home_view"] = home_view.name
+    if not camera.camera_info:
+        write_whole(camera_info, to_yaml(lens, out.stem).encode())
     tree = {
         node: {"ros__parameters": values}
         for node, values in ({"wisecam": {"format": FORMAT}} | sections).items()
         if values
     }
     write_whole(out, b"# Written by `wisecam calibrate`.\n" + yaml.safe_dump(tree, sort_keys=False).encode())
-    speed, zoom = found.get("speed_deg", math.degrees(measured.speed)), found.get("zooms", [1.0])[-1]
-    print(f"View {lens['hfov_deg']:.1f}°, delay {measured.delay:.2f} s, speed {speed:.0f}°/s, zoom {zoom:.1f}×.")
+    _report(measured, found)
     print(f"Wrote {out}. Use it with --config, or params_file:= in a launch.")
+
+
+def _report(measured: Measured, found: dict[str, Any]) -> None:
+    hfov, vfov, lens_error, aim_error = map(
+        math.degrees, (*measured.camera.view, measured.lens_error, measured.aim_error)
+    )
+    speed, zoom = found.get("speed_deg", math.degrees(measured.speeds[0])), found.get("zooms", [1.0])[-1]
+    print(f"View {hfov:.1f}° by {vfov:.1f}°, delay {measured.delay:.2f} s, speed {speed:.0f}°/s, zoom {zoom:.1f}×.")
+    print(f"On moves that were not fitted, the lens's error is {lens_error:.2f}° and the aim's is {aim_error:.1f}°.")
+    if found.get("endless"):
+        print("It seems to pan without end. If it has a stop, calibrate again with --set driver.endless=false.")
+
+
+def _sections(settings: dict[str, Any], driver: dict[str, Any], camera: dict[str, Any]) -> Sections:
+    """What the user gave, with what was found in its place."""
+    sections = {node: one.model_dump(exclude_unset=True) for node, one in settings.items()}
+    sections["driver"] |= driver
+    sections["camera"] = {name: value for name, value in sections["camera"].items() if name not in LENS} | camera
+    sections["tracker"].pop("home_view", None)
+    for node, names in DERIVED.items():
+        for name in names:
+            sections.get(node, {}).pop(name, None)
+    is_stepper = isinstance(settings["driver"], StepperSettings)
+    for name in Login.model_fields if is_stepper else ():  # one place to change when the camera's address does
+        if getattr(settings["camera"], name) == getattr(settings["driver"], name):
+            sections["camera"].pop(name, None)
+    for values in sections.values():
+        values |= {name: str(Path(file).expanduser().absolute()) for name, file in files_among(values).items()}
+    for node, values in sections.items():
+        settings[node].checked(node, settings[node].model_dump() | values)
+    return sections
 
 
 def _stepper(
     camera: CameraSettings, driver: StepperSettings, closers: ExitStack, zoom_cap: float
 ) -> tuple[Film, Measured, dict[str, Any]]:
     if driver.emulate:
-        film: Film = (simulated := SimulatedFilm(open_scene(camera), camera.video_delay))
+        film: Film = (simulated := _simulated_film(camera))
         emulated, onvif = emulate(driver, film.now)
         closers.callback(emulated.power_off)
         simulated.true_pose, simulated.true_zoom = emulated.mechanics.true_pose, emulated.mechanics.true_zoom
@@ -113,7 +132,7 @@ def _stepper(
     closers.callback(_stop_at_last, onvif)
     if not driver.emulate:
         film = _real_film(camera, closers)
-    measured, found = StepperCalibration(onvif, film, print).run(driver, zoom_cap)
+    measured, found = StepperCalibration(onvif, film, _say).run(driver, zoom_cap)
     return (
         film,
         measured,
@@ -132,13 +151,13 @@ def _wire(
     codec, line, head = open_line(driver)
     if head:
         closers.callback(head.close)
-        film: Film = (simulated := SimulatedFilm(open_scene(camera), camera.video_delay))
+        film: Film = (simulated := _simulated_film(camera))
         simulated.true_pose = lambda: head.mechanics.pose(simulated.now())
         simulated.true_zoom = lambda: head.mechanics.zoom(simulated.now())
     closers.callback(line.close, codec.drive((0, 0)) * 2)
     if not head:
         film = _real_film(camera, closers)
-    return film, *WireCalibration(codec, line, film, print, head.serve if head else lambda now: None).run(
+    return film, *WireCalibration(codec, line, film, _say, head.serve if head else lambda now: None).run(
         driver, zoom_cap
     )
 
@@ -148,14 +167,20 @@ def _servo(
 ) -> tuple[Film, Measured, dict[str, Any]]:
     if driver.emulate:
         chip, bracket = emulate_servos(driver)
-        film: Film = (simulated := SimulatedFilm(open_scene(camera), camera.video_delay))
+        film: Film = (simulated := _simulated_film(camera))
         simulated.true_pose = lambda: bracket.true_pose(simulated.now())
     gimbal = closers.enter_context(
         closing(ServoGimbal(unscaled(driver), chip if driver.emulate else open_bus(driver.i2c_bus)))
     )
     if not driver.emulate:
         film = _real_film(camera, closers)
-    return film, *ServoCalibration(gimbal, film, print, ask).run(driver)
+    return film, *ServoCalibration(gimbal, film, _say, ask).run(driver)
+
+
+def _simulated_film(camera: CameraSettings) -> SimulatedFilm:
+    film = SimulatedFilm(open_scene(camera), camera.video_delay)
+    film.guessed_hfov, film.known_lens = math.radians(camera.hfov_deg), camera.model() if camera.camera_info else None
+    return film
 
 
 def _real_film(camera: CameraSettings, closers: ExitStack) -> Film:

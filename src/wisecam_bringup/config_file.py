@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 import yaml
 
 from wisecam_core import WiseCamError
+from wisecam_core.files import names_a_file
 
 FORMAT = 1
 EVERY_NODE = "**"
 # These are counted from the config file's own folder.
-FILES = {"bag", "clips", "home_view", "model", "password_file", "reid_model", "store", "video"}
+FILES = {"bag", "camera_info", "clips", "home_view", "model", "password_file", "reid_model", "store", "video"}
 _LARGEST = 1 << 20  # bytes
 
 Sections = dict[str, dict[str, Any]]
@@ -93,10 +94,13 @@ def read_config(path: Path) -> Config:
 def _parameters(body: Any, path: Path, node: str) -> dict[str, Any]:
     values = _mapping(body, path, node)
     values = _mapping(values.pop("ros__parameters", None), path, f"{node}'s ros__parameters") | values
-    for name in FILES & values.keys():
-        if values[name] and isinstance(values[name], str):
-            values[name] = str(_beside(path, values[name]))
-    return values
+    return values | {name: str(_beside(path, file)) for name, file in files_among(values).items()}
+
+
+def files_among(values: dict[str, Any]) -> dict[str, str]:
+    """Those of a node's parameters that name a file."""
+    named = {name: values[name] for name in FILES & values.keys() if values[name] and isinstance(values[name], str)}
+    return {name: file for name, file in named.items() if name != "model" or names_a_file(file)}
 
 
 def _cameras(listed: Any, path: Path) -> dict[str, Path | None]:

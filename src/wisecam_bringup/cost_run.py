@@ -21,12 +21,13 @@ from wisecam_bringup.spinning import spinning
 from wisecam_camera.node import CameraNode
 from wisecam_camera.settings import CameraSettings
 from wisecam_camera.source import EndOfFrames
-from wisecam_core import Angles, Frame
+from wisecam_core import Angles
 from wisecam_core.arrays import Picture
 from wisecam_ptz_driver.node import DriverNode
 from wisecam_ptz_driver.settings import DriverSettings
 from wisecam_ptz_driver.simulated import SimulatedGimbal
 from wisecam_ros.shortcut import Delivery, Listener, Shortcut
+from wisecam_vision.intake import RawFrame
 
 FPS, WARM_UP = 10, 5.0  # a second; s
 
@@ -63,10 +64,10 @@ class _Showing:
         return pan, tilt
 
     def open(self, settings: CameraSettings) -> _Showing:
-        self._lens, self._delay = settings.lens(), settings.video_delay
+        self._camera, self._delay = settings.model(), settings.video_delay
         return self
 
-    def read(self) -> Frame | None:
+    def read(self) -> RawFrame | None:
         if self._next == len(self._poses):
             raise EndOfFrames
         wait = self.began + self._next / FPS + self._delay - time.monotonic()
@@ -74,7 +75,7 @@ class _Showing:
         if wait > 0.2:
             return None
         self._next += 1
-        return Frame(self._film.read(self._next - 1), time.time() + min(wait, 0) - self._delay, self._lens)
+        return RawFrame(self._film.read(self._next - 1), time.time() + min(wait, 0) - self._delay, self._camera)
 
     def close(self) -> None:
         pass

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from wisecam_bags.settings import RecorderSettings
 from wisecam_bringup.choices import Choices, read_choices, read_one_cameras_choices
-from wisecam_bringup.config_file import Sections
+from wisecam_bringup.config_file import Sections, files_among
 from wisecam_bringup.passwords import move_passwords_to_environment
 from wisecam_bringup.programs import AFTER_THE_DRIVER, DRIVERS, PROGRAMS, REPLAY, NodePlan
 from wisecam_bringup.several import check_apart, share_out
@@ -63,8 +63,8 @@ def plan_replay(bag: Path, config: Path | None, changes: Sequence[str]) -> tuple
     values = {node: dict(recording.settings.get(node, {})) for node in REPLAY}
     values |= {"viewer": {}, "player": {"bag": str(bag)}}
     for node, recorded in values.items():
-        for name in {"model", "home_view"} & recorded.keys() - chosen[node].keys():
-            if recorded[name] and not Path(recorded[name]).is_file():
+        for name in {"model", "home_view"} & files_among(recorded).keys() - chosen[node].keys():
+            if not Path(recorded[name]).is_file():
                 raise WiseCamError(
                     f"the bag was made with {node}.{name}={recorded[name]}; give a copy with --set, or none"
                 )

@@ -9,18 +9,20 @@ from wisecam_bringup.config_file import Sections
 from wisecam_camera.settings import CameraSettings
 from wisecam_camera.virtual import open_video
 from wisecam_sim.onvif import mechanics as onvif
+from wisecam_sim.rigs import STEPPER
 from wisecam_sim.video_view import fitting_lens
 from wisecam_sim.wire.mechanics import magnification, speed
 
 _OF_A_REAL_HEAD = (
     *("moves", "pan_step_deg", "tilt_step_deg", "pan_position_deg", "tilt_position_deg", "tilt_zero_deg"),
     *("pan_counts_per_deg", "tilt_counts_per_deg", "pan_speeds_deg", "tilt_speeds_deg"),
-    *("zooms", "zoom_reach", "zoom_rate", "zoom_counts"),
+    *("zooms", "zoom_reach", "zoom_rate", "zoom_counts", "tilt_speed_deg", "endless"),
 )
+_BARREL = {"distortion_model": "equidistant", "distortion": [0.04, 0.0, 0.0, 0.0]}
 
 
 def use_emulated_head(values: Sections) -> None:
-    driver = values["driver"]
+    camera, driver = values["camera"], values["driver"]
     is_wired = driver["kind"] in ("visca", "pelco")
     if driver.get("host") or (is_wired and "pan_speeds_deg" in driver and not driver.get("emulate")):
         # A real head's calibration does not describe the emulated one.
@@ -34,8 +36,14 @@ def use_emulated_head(values: Sections) -> None:
                 f"{axis}_speeds_deg", [round(math.degrees(speed(reach * step / 6)), 1) for step in range(7)]
             )
         driver.setdefault("zooms", [round(magnification(step / 8), 3) for step in range(9)])
-    elif driver["kind"] == "stepper" and "zoom_cap" in values["policy"] and "moves" not in driver:
-        driver.setdefault("zooms", [1.0, onvif.ZOOM])
+    elif driver["kind"] == "stepper":
+        camera.setdefault("overlay", True)
+        if "moves" not in driver:
+            driver.setdefault("tilt_speed_deg", math.degrees(onvif.TILT_SHARE * STEPPER.speed))
+            if not camera.keys() & {"distortion_model", "distortion"}:
+                camera |= _BARREL
+            if "zoom_cap" in values["policy"]:
+                driver.setdefault("zooms", [1.0, onvif.ZOOM])
 
 
 def fit_to_video(values: Sections, chosen: Sections) -> None:

@@ -2,29 +2,47 @@
 
 from __future__ import annotations
 
+import math
 import threading
 import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
+from typing import NamedTuple
 
-from wisecam_camera.opening import prepared
+import cv2
+
 from wisecam_camera.settings import CameraSettings
 from wisecam_camera.source import FrameSource
-from wisecam_core import Angles, Frame
+from wisecam_core import Angles, WiseCamError
+from wisecam_core.arrays import Picture
 from wisecam_sim.scene import VirtualCamera
+from wisecam_vision.camera_model import CameraModel
+from wisecam_vision.intake import WORKING_SIDE, check_size, shrink
 
 TICK = 0.01  # s
+_SILENT_FOR = 10.0  # s
+
+
+class Shot(NamedTuple):
+    """Upright and small, but as the lens drew it."""
+
+    picture: Picture
+    stamp: float
 
 
 class Film(ABC):
     """Its frames are stamped as they arrive, with no delay taken off."""
 
+    size: tuple[int, int]  # of the pictures as they arrive
+    guessed_hfov = math.radians(80)  # serves only to keep the first moves within the travel
+    known_lens: CameraModel | None = None  # upright; it is then checked, and not fitted
+
     def __init__(self) -> None:
-        self.frames: deque[Frame] = deque(maxlen=150)
+        self.frames: deque[Shot] = deque(maxlen=150)
         self.on_tick: Callable[[], object] = lambda: None  # for a head that must be tended
         self.before_move: Callable[[], object] = lambda: None  # for a head that must be waited for
+        self._fault: Exception | None = None
 
     @abstractmethod
     def now(self) -> float: ...
@@ -38,8 +56,18 @@ class Film(ABC):
             self._pass_time(min(left, TICK))
             self.on_tick()
 
-    def since(self, then: float) -> list[Frame]:
+    def since(self, then: float) -> list[Shot]:
         return [frame for frame in tuple(self.frames) if frame.stamp > then]
+
+    def next_shot(self) -> Shot:
+        asked_at = self.now()
+        while not self.since(asked_at):
+            if self._fault:
+                raise self._fault
+            if self.now() - asked_at > _SILENT_FOR:
+                raise WiseCamError(f"the camera has sent no video for {_SILENT_FOR:g} s")
+            self.wait(0.02)
+        return self.frames[-1]
 
     def close(self) -> None:  # noqa: B027
         pass
@@ -50,7 +78,7 @@ class RealFilm(Film):
         """The source must stamp with `time.time`, and have a video_delay of 0. Moves are timed on a steady clock."""
         super().__init__()
         self._source, self._settings, self._closing = source, settings, False
-        self._fault: Exception | None = None
+        self.guessed_hfov = math.radians(settings.hfov_deg)
         threading.Thread(target=self._record, daemon=True).start()
 
     def now(self) -> float:
@@ -61,16 +89,20 @@ class RealFilm(Film):
         self._source.close()
 
     def _pass_time(self, seconds: float) -> None:
-        if self._fault:
-            raise self._fault
         time.sleep(seconds)
 
     def _record(self) -> None:
         try:
             while not self._closing:
                 if frame := self._source.read():
-                    stamp = frame.stamp - time.time() + time.monotonic()
-                    self.frames.append(replace(prepared(frame, self._settings), stamp=stamp))
+                    self.size = frame.picture.shape[1], frame.picture.shape[0]
+                    check_size(*self.size)
+                    picture, lens = shrink(frame.picture, WORKING_SIDE), frame.camera
+                    if self._settings.upside_down:
+                        picture, lens = cv2.rotate(picture, cv2.ROTATE_180), lens.upside_down()
+                    if self._settings.camera_info or getattr(self._source, "tells_lens", False):
+                        self.known_lens = lens
+                    self.frames.append(Shot(picture, frame.stamp - time.time() + time.monotonic()))
         except Exception as fault:
             self._fault = fault
 
@@ -81,8 +113,9 @@ class SimulatedFilm(Film):
         self.true_pose: Callable[[], Angles] = lambda: (0.0, 0.0)
         self.true_zoom: Callable[[], float] = lambda: 1.0
         self._camera, self._delay = camera, video_delay
+        self.size = camera.lens.width, camera.lens.height
         self._time = self._next_exposure = 0.0
-        self._on_the_way: deque[Frame] = deque()
+        self._on_the_way: deque[Shot] = deque()
 
     def now(self) -> float:
         return self._time
@@ -94,6 +127,6 @@ class SimulatedFilm(Film):
             exposure := self._camera.expose(self._time, gaze, self.true_zoom())
         ):
             self._next_exposure += self._camera.frame_period
-            self._on_the_way.append(Frame(exposure.picture, self._time + self._delay, self._camera.lens))
+            self._on_the_way.append(Shot(shrink(exposure.picture, WORKING_SIDE), self._time + self._delay))
         while self._on_the_way and self._on_the_way[0].stamp <= self._time:
             self.frames.append(self._on_the_way.popleft())

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from math import degrees, radians
 from typing import Any
 
 from wisecam_calibration.film import Film
-from wisecam_calibration.probe import AXES, DoesNotWork, Measured, first_view, probe
-from wisecam_core import WiseCamError
+from wisecam_calibration.steering import AXES, DoesNotWork, MoveKind
+from wisecam_calibration.survey import Measured, Survey
+from wisecam_core import Angles, WiseCamError
 from wisecam_ptz_driver.gimbal import Gimbal
 from wisecam_ptz_driver.servo import ServoSettings
 
@@ -45,6 +47,17 @@ class ServoCalibration:
         film.on_tick = lambda: gimbal.poll(film.now())
 
     def run(self, given: ServoSettings) -> tuple[Measured, dict[str, Any]]:
+        """It leaves the camera as it found it, or at the home that was jogged to."""
+        aim: Angles | None = self._gimbal.poll(self._film.now())
+        try:
+            result, aim = self._measure(given), None if self._ask else aim
+            return result
+        finally:
+            if aim:
+                self._gimbal.turn_to(aim, self._film.now())
+                self._film.wait(1.5)
+
+    def _measure(self, given: ServoSettings) -> tuple[Measured, dict[str, Any]]:
         # Measuring keeps to the given travel; only a person who watches may jog beyond it.
         travel = zip(map(given.axis, AXES), (given.pan_range, given.tilt_range), strict=True)
         pulses = ([1e6 * axis.pulse(angle) for angle in limits] for axis, limits in travel)
@@ -59,12 +72,13 @@ class ServoCalibration:
         self._film.wait(1.5)
         if self._ask:
             self._ask("The servos are at their centres. Fit the horns so that the camera looks ahead, and press Enter.")
-        first_view(self._film)
-        self._say("Measuring")
+        survey = Survey(self._film, given, self._say)
+        survey.room = partial(self._room, survey, tuple(self._pulses))
         try:
-            measured = probe(self._film, self._nudge, tiny=20.0, largest=min(300.0, room))
+            measured = survey.measure(MoveKind(self._nudge, tiny=20.0, largest=min(300.0, room)))
         except DoesNotWork as error:
             raise WiseCamError(f"{error}. Check that servo's supply and channel.") from None
+        survey.put_back()
         scales = [1 / degrees(scale) for scale in measured.scales]  # µs a degree, with their signs
         zeros = [_CENTRE, _CENTRE - degrees(measured.tilt) * scales[1]]  # the pulses for straight ahead and level
         angles = self._jog(scales, zeros) if self._ask else self._safe_travel(given, scales, zeros)
@@ -75,6 +89,10 @@ class ServoCalibration:
             found |= {f"{axis}_trim_deg": (zero - _CENTRE) / scale}
             found |= {f"{axis}_pulse_min_us": min(*ends, _CENTRE) - 2, f"{axis}_pulse_max_us": max(*ends, _CENTRE) + 2}
         return measured, found | {"command_delay": min(given.command_delay, measured.delay)}
+
+    def _room(self, survey: Survey, start: tuple[float, ...], axis: int) -> Angles:
+        low, high = sorted((end - start[axis]) * survey.steering.gearing(axis).scale for end in self._allowed[axis])
+        return low, high
 
     def _nudge(self, axis: int, microseconds: float) -> None:
         self._pulses[axis] = min(max(self._pulses[axis] + microseconds, self._allowed[axis][0]), self._allowed[axis][1])

@@ -4,23 +4,28 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Callable
-from math import degrees
+from functools import partial
+from math import degrees, radians
 from typing import Any
 
 import numpy as np
 
 from wisecam_calibration.film import Film
-from wisecam_calibration.probe import DoesNotWork, Measured, Nudge, first_view, probe, return_to
+from wisecam_calibration.steering import DoesNotWork, MoveKind
+from wisecam_calibration.survey import Measured, Survey, around_home
 from wisecam_calibration.zoom import go_wide, measure_zoom
-from wisecam_core import WiseCamError
+from wisecam_core import Angles, WiseCamError
 from wisecam_onvif.camera import OnvifCamera
 from wisecam_onvif.soap import Rejected, Unreachable
 from wisecam_ptz_driver.stepper.settings import StepperSettings
 
 # For each kind: an amount that turns any camera only a little, and the largest to try. Continuous ones are seconds.
-_AMOUNTS = {"relative": (0.012, 0.55), "fov": (0.05, 0.55), "continuous": (0.05, 5.0), "absolute": (0.012, 0.5)}
+_AMOUNTS = {"relative": (0.012, 0.55), "fov": (0.05, 0.55), "continuous": (0.08, 5.0), "absolute": (0.012, 0.5)}
 _TRIES = 3
+_UNITS = 0.1, 7.0  # the least and the most radians that a position of 1 can mean
+_WHOLE_TURN = 0.02  # the share by which a dome's positions may seem to span more or less than 360°
 _PATIENCE = 50.0  # s for a camera that freezes to come back
 
 
@@ -28,33 +33,23 @@ class StepperCalibration:
     def __init__(self, camera: OnvifCamera, film: Film, say: Callable[[str], None]) -> None:
         self._camera, self._film, self._say = camera, film, say
         self._tells_position = True
-        self._positions: list[tuple[float, float] | None] = []
-        self._round_trip = 0.0
+        self._round_trips: list[float] = []
         film.before_move = self._await_camera
 
     def run(self, given: StepperSettings, zoom_cap: float = 1.0) -> tuple[Measured, dict[str, Any]]:
         """What was measured, and the driver's parameters. The zoom is left alone unless it is to be used."""
         try:
             zooms = zoom_cap > 1 and self._goes_wide()
-            start, tried = first_view(self._film), []
-            kinds = [kind for kind in _AMOUNTS if kind in self._camera.offered_moves()]
-            # An absolute move from a false position could go anywhere, so it comes after one that tests the position.
-            for kind in kinds:
-                if isinstance(measured := self._probe(kind), Measured):
-                    break
-                tried.append(f"{kind}: {measured}")
-            else:
-                raise WiseCamError(f"no kind of move works on this camera ({'; '.join(tried)})")
-            units = self._position_units(measured)
-            if units and kind != "absolute" and "absolute" in kinds:
-                return_to(self._film, start, self._nudge(kind), measured)
-                if isinstance(better := self._probe("absolute"), Measured) and (exact := self._position_units(better)):
-                    kind, measured, units = "absolute", better, exact
-            return_to(self._film, start, self._nudge(kind), measured)
-            zoom = (
-                measure_zoom(self._film, self._camera.zoom_to, zoom_cap, measured.delay) if zooms else {"zooms": [1.0]}
-            )
-            return measured, self._parameters(given, kind, measured, units) | zoom
+            with Survey(self._film, given, self._say, self._camera.stop, self._position) as survey:
+                survey.room = partial(_room, survey)
+                kind, measured = self._first_that_works(survey)
+                found = _travel(given, survey, measured)
+                if found["reports_position"] and not found["endless"]:  # at a stop, it would go the long way round
+                    kind = self._absolute_if_it_works(survey, kind, measured, found)
+            found |= self._motors(kind, measured)
+            zoom_to = self._camera.zoom_to
+            found |= measure_zoom(self._film, zoom_to, zoom_cap, measured.delay) if zooms else {"zooms": [1.0]}
+            return measured, found
         except (Unreachable, Rejected) as error:
             raise WiseCamError(f"the camera at {self._camera.host} stopped answering ({error})") from None
 
@@ -66,22 +61,37 @@ class StepperCalibration:
             return False
         return True
 
-    def _probe(self, kind: str) -> Measured | str:
-        """Or else why it does not work."""
-        self._say(f"Trying {kind} moves")
-        for _ in range(_TRIES):
-            self._positions = []
-            try:
-                return probe(self._film, self._nudge(kind), *_AMOUNTS[kind], self._note_position)
-            except (DoesNotWork, Rejected) as error:
-                self._say(f"  They do not work: {error}")
-                return str(error)
-            except Unreachable:
-                self._await_camera()
-        return "the camera keeps falling silent in mid-move"
+    def _first_that_works(self, survey: Survey) -> tuple[str, Measured]:
+        """An absolute move from a false position could go anywhere, so it comes after those that test the position."""
+        offered, faults = self._camera.offered_moves(), defaultdict[str, list[str]](list)
+        for kind in (kind for kind in _AMOUNTS if kind in offered):
+            self._say(f"Trying {kind} moves")
+            fault = "the camera keeps falling silent in mid-move"
+            for _ in range(_TRIES):
+                try:
+                    return kind, survey.measure(self._kind(kind))
+                except (DoesNotWork, Rejected) as error:
+                    fault = str(error)
+                    break
+                except Unreachable:
+                    self._await_camera()
+                    survey.put_back()
+            self._say(f"They do not work: {fault}")
+            faults[fault].append(kind)
+        told = "; ".join(f"{', '.join(kinds)}: {fault}" for fault, kinds in faults.items())
+        raise WiseCamError(f"no kind of move works on this camera ({told}). Is a motor jammed, or the camera locked?")
 
-    def _note_position(self) -> None:
-        self._positions.append(self._position())
+    def _absolute_if_it_works(self, survey: Survey, kind: str, measured: Measured, found: dict[str, Any]) -> str:
+        if kind == "absolute" or "absolute" not in self._camera.offered_moves():
+            return kind
+        self._say("Checking absolute moves")
+        try:
+            units = radians(found["pan_position_deg"]), radians(found["tilt_position_deg"])
+            measured.lens_error, measured.aim_error = survey.check(self._kind("absolute"), units)
+        except (DoesNotWork, Rejected, Unreachable) as error:
+            self._say(f"They do not work: {error}")
+            return kind
+        return "absolute"
 
     def _await_camera(self) -> None:
         """Some freeze every few minutes. A stop is a harmless way to ask whether it is there."""
@@ -97,7 +107,7 @@ class StepperCalibration:
                 self._film.wait(5.0)
         return None
 
-    def _nudge(self, kind: str) -> Nudge:
+    def _kind(self, kind: str) -> MoveKind:
         camera, film = self._camera, self._film
 
         def nudge(axis: int, amount: float) -> None:
@@ -108,7 +118,7 @@ class StepperCalibration:
                 vector += here
             sent_at = film.now()
             camera.move(kind, *(np.clip(vector, -1, 1) + 0.0).tolist())
-            self._round_trip = film.now() - sent_at
+            self._round_trips.append(film.now() - sent_at)
             if kind == "continuous":
                 while (left := sent_at + abs(amount) - film.now()) > 1.0:  # before the move times out
                     film.wait(0.8)
@@ -116,10 +126,10 @@ class StepperCalibration:
                 film.wait(left)
                 camera.stop()
             elif abs(amount) <= _AMOUNTS[kind][0]:  # on some cameras even a tiny move runs until it is stopped
-                film.wait(0.35)
+                film.wait(0.5)
                 camera.stop()
 
-        return nudge
+        return MoveKind(nudge, *_AMOUNTS[kind], timed=kind == "continuous")
 
     def _position(self) -> tuple[float, float] | None:
         for _ in range(2 * self._tells_position):
@@ -130,37 +140,52 @@ class StepperCalibration:
         self._tells_position = False
         return None
 
-    def _position_units(self, measured: Measured) -> tuple[float, float] | None:
-        """The turn for a position of 1, if the positions followed the measured moves."""
-        if None in self._positions:
-            return None
-        before_pan, after_pan, before_tilt, after_tilt = np.array(self._positions)
-        changes = after_pan[0] - before_pan[0], after_tilt[1] - before_tilt[1]
-        pan, tilt = (angle / (change or 1e-9) for angle, change in zip(measured.angles, changes, strict=True))
-        return (float(pan), float(tilt)) if all(0.1 < abs(unit) < 7 for unit in (pan, tilt)) else None
+    def _motors(self, kind: str, measured: Measured) -> dict[str, Any]:
+        (pan, tilt), (pan_speed, tilt_speed) = map(degrees, measured.scales), map(degrees, measured.speeds)
+        steps = {} if kind == "absolute" else {"pan_step_deg": pan, "tilt_step_deg": tilt}
+        return steps | {
+            "moves": kind,
+            "speed_deg": pan_speed,
+            "tilt_speed_deg": tilt_speed,
+            "acceleration_deg": max(degrees(measured.acceleration), 10.0),
+            # The picture shows only the sum of the two delays, and only that sum matters.
+            "command_delay": min(float(np.median(self._round_trips)), measured.delay),
+        }
 
-    def _parameters(
-        self, given: StepperSettings, kind: str, measured: Measured, units: tuple[float, float] | None
-    ) -> dict[str, Any]:
-        home, tilt = [0.0, degrees(measured.tilt)], degrees(measured.tilt)
-        pans, tilts = [given.pan_min_deg, given.pan_max_deg], [given.tilt_min_deg, given.tilt_max_deg]
-        found: dict[str, Any] = {"moves": kind, "reports_position": False}
-        if units and (position := self._position()):
-            pan_unit, tilt_unit = map(degrees, units)
-            zero, home[0] = tilt - position[1] * tilt_unit, position[0] * pan_unit
-            found |= {"reports_position": True, "tilt_zero_deg": zero}
-            found |= {"pan_position_deg": pan_unit, "tilt_position_deg": tilt_unit}
+
+def _unit(survey: Survey, axis: int) -> float | None:
+    unit = survey.position_unit(axis)
+    return unit if unit and _UNITS[0] < abs(unit) < _UNITS[1] else None
+
+
+def _room(survey: Survey, axis: int) -> Angles:
+    """Within the camera's own ends too, where it tells them."""
+    low, high = survey.room_within_limits(axis)
+    if survey.home_position and (unit := _unit(survey, axis)):
+        here = survey.home_position[axis] * unit
+        low, high = max(low, min(-abs(unit) - here, 0.0)), min(high, max(abs(unit) - here, 0.0))
+    return low, high
+
+
+def _travel(given: StepperSettings, survey: Survey, measured: Measured) -> dict[str, Any]:
+    """What its positions mean, where home is, and the limits."""
+    tilt, pan_unit, tilt_unit = degrees(measured.tilt), _unit(survey, 0), _unit(survey, 1)
+    pan, pans, tilts = (
+        given.home_pan_deg,
+        [given.pan_min_deg, given.pan_max_deg],
+        [given.tilt_min_deg, given.tilt_max_deg],
+    )
+    found: dict[str, Any] = {"reports_position": False, "endless": False}
+    if pan_unit and tilt_unit and (position := survey.home_position):
+        pan_unit, tilt_unit = degrees(pan_unit), degrees(tilt_unit)
+        endless = given.endless if "endless" in given.model_fields_set else abs(abs(pan_unit) / 180 - 1) < _WHOLE_TURN
+        pan_unit = math.copysign(180, pan_unit) if endless else pan_unit
+        pan, zero = position[0] * pan_unit, tilt - position[1] * tilt_unit
+        found = {"reports_position": True, "endless": endless, "tilt_zero_deg": zero}
+        found |= {"pan_position_deg": pan_unit, "tilt_position_deg": tilt_unit}
+        if endless:  # its zero is wherever it was mounted
+            pans = [min(max(limit - given.home_pan_deg + pan, -360.0), 360.0) for limit in pans]
+        else:
             pans = [max(pans[0], -abs(pan_unit)), min(pans[1], abs(pan_unit))]
-            tilts = [max(tilts[0], zero - abs(tilt_unit)), min(tilts[1], zero + abs(tilt_unit))]
-        if kind != "absolute":
-            found |= {"pan_step_deg": degrees(measured.scales[0]), "tilt_step_deg": degrees(measured.scales[1])}
-        for axis, (low, high), angle in zip(("pan", "tilt"), (pans, tilts), home, strict=True):
-            found |= {
-                f"home_{axis}_deg": angle,
-                f"{axis}_min_deg": min(low, angle),
-                f"{axis}_max_deg": max(high, angle),
-            }
-        speed = abs(measured.scales[0]) if kind == "continuous" else measured.speed
-        found |= {"speed_deg": degrees(speed), "acceleration_deg": max(degrees(measured.acceleration), 10.0)}
-        # The picture shows only the sum of the two delays, and only that sum matters.
-        return found | {"command_delay": min(self._round_trip, measured.delay)}
+        tilts = [max(tilts[0], zero - abs(tilt_unit)), min(tilts[1], zero + abs(tilt_unit))]
+    return found | around_home((pan, tilt), pans, tilts)

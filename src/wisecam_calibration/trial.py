@@ -1,129 +1,92 @@
-"""One test move, and what the picture says of it."""
+"""One test move, filmed until the camera is at rest again; and what such films say of the motor."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy.optimize import least_squares
 
-from wisecam_calibration.film import Film
-from wisecam_core import Frame, Lens, WiseCamError, motor
-from wisecam_core.arrays import Array
-from wisecam_core.intake import shrink
-from wisecam_detector.alignment import STILL, Aligner
-from wisecam_detector.differencing import SIDE
-from wisecam_detector.registration import fit_turn, landmarks, matches
+from wisecam_calibration.film import Film, Shot
+from wisecam_core import Lens, motor
+from wisecam_core.arrays import Array, Picture
+from wisecam_vision.alignment import STILL, Aligner
+from wisecam_vision.camera_model import CameraModel
+from wisecam_vision.intake import RawFrame, shrink, take_in
 
 _LONGEST_DELAY, _LONGEST_MOVE, _AT_REST_FOR = 3.0, 8.0, 0.5  # s
-_FIRST_FRAME_WITHIN = 10.0
+_SIDE = 320  # pixels
 
 
-@dataclass
-class Trial:
+class Trial(NamedTuple):
     began: float
-    frames: list[Frame]  # from one before the move until the camera is at rest again
-    pair: tuple[Array, Array] | None  # the same points before and after; None if it turned beyond recognition
-
-    def shift(self, axis: int) -> float:
-        """Roughly how far the camera turned left or up, in views; NaN if it turned beyond recognition."""
-        if self.pair is None:
-            return math.nan
-        return float(np.median((self.pair[1] - self.pair[0])[:, axis])) / self.frames[0].picture.shape[1 - axis]
-
-    def rotation(self, hfov: float) -> Array:
-        """The camera's turn as a rotation vector, in its axes right, down and forward."""
-        assert self.pair is not None
-        lens = self.lens(hfov)
-        return _rotation_vector(fit_turn(self.pair, lens)[0], lens)
-
-    def angle(self, axis: int, hfov: float) -> float:
-        """Leftward for the pan axis, upward for the tilt axis."""
-        right, down, _ = rotation = self.rotation(hfov)
-        return math.copysign(float(np.linalg.norm(rotation)), right if axis else -down)
-
-    def tilt(self, hfov: float) -> float:
-        """Of a pan move: it turns about the vertical, which shows how the camera is tilted."""
-        _, down, forward = self.rotation(hfov)
-        return math.atan2(-forward * math.copysign(1, down), abs(down))
-
-    def lens(self, hfov: float) -> Lens:
-        return Lens.from_view(self.frames[0].lens.width, self.frames[0].lens.height, hfov)
+    shots: list[Shot]  # small and grey, from one before the move
+    picture: Picture  # at rest after it
 
 
-def latest_frame(film: Film) -> Frame:
-    asked_at = film.now()
-    while not film.since(asked_at):
-        if film.now() - asked_at > _FIRST_FRAME_WITHIN:
-            raise WiseCamError(f"the camera has sent no video for {_FIRST_FRAME_WITHIN:g} s")
-        film.wait(0.05)
-    return film.frames[-1]
+class Timing(NamedTuple):
+    delays: list[float]  # from each command until it showed in a frame
+    speed: float
+    acceleration: float
 
 
-def try_move(film: Film, move: Callable[[], None], patience: float = _LONGEST_DELAY) -> Trial:
-    """`patience` is how long to wait for the picture to begin moving."""
+def try_move(film: Film, move: Callable[[], None]) -> Trial:
     film.before_move()
-    frames, aligner, began = [latest_frame(film)], Aligner(), film.now()
-    _turn(aligner, frames[0], frames[0].lens)
+    shots, aligner = [_small(latest := film.next_shot())], Aligner()
+    lens = Lens.from_view(*shots[0].picture.shape[::-1], hfov=1.0)  # any tells rest from motion
+    aligner.turn(shots[0].picture, lens)
+    began, moved_at = film.now(), None
     move()
-    moved_at = None
-    while film.now() - began < patience + _LONGEST_MOVE:
-        latest_frame(film)
-        for frame in film.since(frames[-1].stamp):
-            frames.append(frame)
-            moved_at = moved_at if _turn(aligner, frame, frame.lens)[0] is STILL else frame.stamp
-        if frames[-1].stamp > (began + patience if moved_at is None else moved_at + _AT_REST_FOR):
+    sent = film.now()
+    while film.now() - sent < _LONGEST_DELAY + _LONGEST_MOVE:
+        film.next_shot()
+        for latest in film.since(shots[-1].stamp):
+            shots.append(_small(latest))
+            moved_at = moved_at if aligner.turn(shots[-1].picture, lens) is STILL else latest.stamp
+        if latest.stamp > (began + _LONGEST_DELAY if moved_at is None else max(moved_at, sent) + _AT_REST_FOR):
             break
-    return Trial(began, frames, matches(landmarks(frames[0].picture), landmarks(frames[-1].picture)))
+    return Trial(began, shots, latest.picture)
 
 
-def field_of_view(trials: list[Trial]) -> float:
-    """The horizontal view at which the matched points are best explained by pure turns."""
+def timing(moves: Sequence[tuple[Trial, float]], camera: CameraModel) -> Timing:
+    """With which the motor model best repeats these moves of one axis, each given with its whole angle."""
+    courses = [(*_course(trial, whole, camera), whole) for trial, whole in moves]
+    onsets = [times[np.argmax(seen > 0.05 * whole)] for times, seen, whole in courses]
+    fastest = np.median([(np.diff(seen) / np.diff(times)).max() for times, seen, _ in courses])
 
-    def misfit(hfov: float) -> float:
-        total = 0.0
-        for trial in trials:
-            assert trial.pair is not None
-            mapped = cv2.perspectiveTransform(trial.pair[0][None], fit_turn(trial.pair, trial.lens(hfov))[0])[0]
-            total += float(np.hypot(*(mapped - trial.pair[1]).T).mean())
-        return total
+    def misses(values: Array) -> Array:
+        (speed, ramp), start = np.exp(values[:2]), np.zeros(1)
+        errors = [
+            motor.advance(start, start, start + whole, speed, speed / ramp, np.maximum(times - delay, 0)).angle - seen
+            for (times, seen, whole), delay in zip(courses, values[2:], strict=True)
+        ]
+        # Of models that fit alike, the slowest: a short move cannot show a speed that it never reached.
+        return np.append(np.concatenate(errors), 0.005 * (values[0] - math.log(fastest)))
 
-    rough = min(np.radians(np.arange(8.0, 148.0, 2.0)), key=misfit)
-    return float(min(rough + np.radians(np.arange(-2, 2, 0.1)), key=misfit))
+    start = np.array([math.log(fastest), math.log(0.2), *np.maximum(np.subtract(onsets, 0.1), 0.01)])
+    least = [math.log(fastest / 5), math.log(0.03), *[0.0] * len(onsets)]
+    most = [math.log(fastest * 5), math.log(1.5), *[math.inf] * len(onsets)]
+    found = least_squares(misses, start, bounds=(least, most), loss="soft_l1", f_scale=0.01).x
+    return Timing(found[2:].tolist(), math.exp(found[0]), math.exp(found[0] - found[1]))
 
 
-def timing(trial: Trial, hfov: float) -> tuple[float, float, float]:
-    """The delay, speed and acceleration with which the motor model best repeats the move."""
-    aligner, angles = Aligner(), []
-    for frame in trial.frames:
-        turn, lens = _turn(aligner, frame, trial.lens(hfov))
-        angles.append(math.nan if turn is None else float(np.linalg.norm(_rotation_vector(turn, lens))))
-    steps, whole = np.array([0.0, *angles[1:]]), float(np.linalg.norm(trial.rotation(hfov)))
+def _course(trial: Trial, whole: float, camera: CameraModel) -> tuple[Array, Array]:
+    """Times from the command, and how far the camera had turned."""
+    aligner, steps = Aligner(), np.full(len(trial.shots), math.nan)
+    for index, shot in enumerate(trial.shots):
+        frame = take_in(RawFrame(shot.picture, shot.stamp, camera))
+        if (turn := aligner.turn(frame.picture, frame.lens, border=frame.border)) is not None:
+            steps[index] = np.linalg.norm(cv2.Rodrigues(frame.lens.to_rays @ turn @ frame.lens.matrix)[0])
+    steps[0] = 0.0
     if (blurred := np.isnan(steps)).any():  # frames that moved too far to align share what is missing
         steps[blurred] = max(whole - np.nansum(steps), 0.0) / blurred.sum()
-    seen = np.cumsum(steps) * whole / max(steps.sum(), 1e-9)
-    times = np.array([frame.stamp for frame in trial.frames]) - trial.began
-    first = times[np.argmax(seen > 0.03 * whole)]
-    delay, speed, ramp = np.meshgrid(
-        np.maximum(first - np.arange(0, 0.35, 0.01), 0),
-        np.radians(np.geomspace(5, 600, 120)),
-        np.geomspace(0.03, 0.8, 14),
-    )
-    delay, speed, ramp = (values.reshape(-1, 1) for values in (delay, speed, ramp))
-    start = np.zeros(1)
-    expected = motor.advance(start, start, start + whole, speed, speed / ramp, np.maximum(times - delay, 0)).angle
-    # Of models that fit alike, the slowest: a short move cannot show a speed that it never reached.
-    best = (np.abs(expected - seen).mean(axis=1) + 2e-5 * speed[:, 0]).argmin()
-    return float(delay[best, 0]), float(speed[best, 0]), float(speed[best, 0] / ramp[best, 0])
+    times = np.array([shot.stamp for shot in trial.shots]) - trial.began
+    return times, np.cumsum(steps) * whole / max(steps.sum(), 1e-9)
 
 
-def _turn(aligner: Aligner, frame: Frame, lens: Lens) -> tuple[Array | None, Lens]:
-    grey = cv2.GaussianBlur(cv2.cvtColor(shrink(frame.picture, SIDE), cv2.COLOR_BGR2GRAY), (3, 3), 0)
-    lens = lens.resized(*grey.shape[::-1])
-    return aligner.turn(grey, lens), lens
-
-
-def _rotation_vector(turn: Array, lens: Lens) -> Array:
-    return cv2.Rodrigues((lens.to_rays @ turn @ lens.matrix).T)[0].ravel()
+def _small(shot: Shot) -> Shot:
+    grey = cv2.cvtColor(shrink(shot.picture, _SIDE), cv2.COLOR_BGR2GRAY)
+    return Shot(cv2.GaussianBlur(grey, (3, 3), 0), shot.stamp)

@@ -10,11 +10,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from wisecam_calibration.film import Film
-from wisecam_calibration.trial import latest_frame
-from wisecam_core import Frame
-from wisecam_core.intake import shrink
-from wisecam_detector.registration import landmarks, matches
+from wisecam_calibration.film import Film, Shot
+from wisecam_vision.intake import shrink
+from wisecam_vision.registration import landmarks, matches
 
 _STEPS = 12  # of the whole travel; two pictures a step apart must still look alike
 _STEP_TAKES, _WHOLE_WAY_TAKES = 1.5, 7.0  # s, beyond the delay
@@ -27,11 +25,11 @@ def go_wide(film: Film, zoom_to: Callable[[float], None]) -> None:
 
 def measure_zoom(film: Film, zoom_to: Callable[[float], None], cap: float, delay: float) -> dict[str, Any]:
     """The driver's parameters, as far as `cap` or as the picture has detail. Begins and ends at the wide end."""
-    zooms, before = [1.0], landmarks(latest_frame(film).picture)
+    zooms, before = [1.0], landmarks(film.next_shot().picture)
     while len(zooms) <= _STEPS and zooms[-1] < cap:
         zoom_to(len(zooms) / _STEPS)
         film.wait(delay + _STEP_TAKES)
-        if (pair := matches(before, before := landmarks(latest_frame(film).picture))) is None:
+        if (pair := matches(before, before := landmarks(film.next_shot().picture))) is None:
             break
         if (growth := float(np.hypot(*cv2.estimateAffinePartial2D(*pair)[0][:, 0]))) < 1.01:
             break
@@ -39,17 +37,13 @@ def measure_zoom(film: Film, zoom_to: Callable[[float], None], cap: float, delay
     reach = (len(zooms) - 1) / _STEPS
     zoom_to(reach)
     film.wait(delay + _STEP_TAKES)
-    frames, began = [latest_frame(film)], film.now()
+    frames, began = list[Shot](), film.now()
     zoom_to(0.0)
     while film.now() - began < delay + _WHOLE_WAY_TAKES:
-        frames.append(latest_frame(film))
+        frames.append(Shot(shrink((shot := film.next_shot()).picture, 160), shot.stamp))
     if len(zooms) == 1:
         return {"zooms": zooms}
-    changes = np.array([_change(*pair) for pair in itertools.pairwise(frames)])
+    changes = np.array([cv2.absdiff(one.picture, other.picture).mean() for one, other in itertools.pairwise(frames)])
     zooming = np.flatnonzero(changes > 0.3 * changes.max())
     seconds = frames[zooming[-1] + 1].stamp - frames[zooming[0]].stamp
     return {"zooms": zooms, "zoom_reach": reach, "zoom_rate": min(max(math.log(zooms[-1]) / seconds, 0.05), 10.0)}
-
-
-def _change(first: Frame, second: Frame) -> float:
-    return float(cv2.absdiff(*(shrink(frame.picture, 160) for frame in (first, second))).mean())

@@ -10,9 +10,9 @@ from collections.abc import Callable, Generator
 from contextlib import closing
 
 from wisecam_camera.settings import CameraSettings
-from wisecam_core import Frame
 from wisecam_core.arrays import Picture
 from wisecam_core.back_off import BackOff
+from wisecam_vision.intake import RawFrame
 
 # Each frame comes as a function, so that only those that are used are converted; and with its lateness in seconds.
 Pictures = Generator[tuple[Callable[[], Picture], float], None, None]
@@ -36,7 +36,7 @@ class LiveSource:
         self._thread = threading.Thread(target=self._receive, name="receive", daemon=True)
         self._thread.start()
 
-    def read(self) -> Frame | None:
+    def read(self) -> RawFrame | None:
         with self._arrived:
             self._arrived.wait_for(lambda: self._newest or self._fault, timeout=0.3)
             newest, self._newest = self._newest, None
@@ -45,7 +45,7 @@ class LiveSource:
         if newest is None:
             return None
         picture = newest[0]()
-        return Frame(picture, newest[1] - self._settings.video_delay, self._settings.lens(*picture.shape[1::-1]))
+        return RawFrame(picture, newest[1] - self._settings.video_delay, self._settings.model(*picture.shape[1::-1]))
 
     def close(self) -> None:
         self._closing.set()

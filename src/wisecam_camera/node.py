@@ -12,14 +12,15 @@ from wisecam_camera.opening import open_camera, prepared
 from wisecam_camera.settings import CameraSettings
 from wisecam_camera.source import EndOfFrames, FrameSource
 from wisecam_camera.virtual import VirtualSource, open_scene, open_video
-from wisecam_core import Frame, WiseCamError
+from wisecam_core import WiseCamError
 from wisecam_core.head import PoseHistory
-from wisecam_core.intake import take_in
-from wisecam_core.messages import to_lens, to_picture, to_seconds
+from wisecam_core.messages import to_picture, to_seconds
 from wisecam_ros import topics
-from wisecam_ros.conversions import compressed, from_lens, from_picture
+from wisecam_ros.conversions import compressed, from_camera, from_picture
 from wisecam_ros.inputs import PoseInput
 from wisecam_ros.stage import Stage
+from wisecam_vision.camera_info import from_message
+from wisecam_vision.intake import RawFrame, check_size
 
 _RECORDER_PATIENCE = 20.0  # s
 _PLAUSIBLE_AGE = 3.0  # s; a stamp that is older is of another clock
@@ -64,12 +65,14 @@ class CameraNode(Stage[CameraSettings]):
                 if frame is not None:
                     frame = prepared(frame, self.settings)
                     image = self._pack(frame.picture, frame.stamp)
-                    self._send_info(from_lens(frame.lens.zoomed(self._zooms.zoom_at(frame.stamp)), frame.stamp))
+                    self._send_info(from_camera(frame.camera.zoomed(self._zooms.zoom_at(frame.stamp)), frame.stamp))
                     self._send_image(image)
 
 
 class TopicSource:
-    """Another node's images. Its camera_info is used if that is calibrated; otherwise our own view is."""
+    """Another node's images. Its camera_info is used if that is calibrated; otherwise our own lens is."""
+
+    tells_lens = False
 
     def __init__(self, stage: Stage[Any], settings: CameraSettings) -> None:
         self._stage, self._settings, self._throttle = stage, settings, Throttle(settings.fps)
@@ -87,14 +90,15 @@ class TopicSource:
                 self._newest.get_nowait()
             self._newest.put((image, self._stage.now()))
 
-    def read(self) -> Frame | None:
+    def read(self) -> RawFrame | None:
         try:
             image, arrived = self._newest.get(timeout=0.3)
             picture, stamp, info = to_picture(image), to_seconds(image.header.stamp), self._info
             stamp = (stamp if 0 <= arrived - stamp < _PLAUSIBLE_AGE else arrived) - self._settings.video_delay
-            if info and (lens := to_lens(info)):
-                return take_in(Frame(picture, stamp, lens), tuple(info.d), info.distortion_model)
-            return take_in(Frame(picture, stamp, self._settings.lens(*picture.shape[1::-1])))
+            told = from_message(info) if info and not self._settings.camera_info else None
+            self.tells_lens = told is not None
+            check_size(*picture.shape[1::-1])
+            return RawFrame(picture, stamp, told or self._settings.model(*picture.shape[1::-1]))
         except queue.Empty:
             return None
         except WiseCamError as error:

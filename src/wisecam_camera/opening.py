@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
-
-import cv2
 
 from wisecam_camera.live import LiveSource
 from wisecam_camera.local import rpicam_pictures, v4l2_pictures
 from wisecam_camera.settings import CameraSettings
-from wisecam_core import Frame
-from wisecam_core.intake import take_in
+from wisecam_vision.intake import RawFrame, scaled_down, upright
 
 
 def open_camera(settings: CameraSettings, clock: Callable[[], float]) -> LiveSource:
@@ -25,10 +21,6 @@ def open_camera(settings: CameraSettings, clock: Callable[[], float]) -> LiveSou
     )
 
 
-def prepared(frame: Frame, settings: CameraSettings) -> Frame:
-    """Scaled down and upright."""
-    frame = take_in(frame)
-    if not settings.upside_down:
-        return frame
-    lens = replace(frame.lens, cx=frame.lens.width - 1 - frame.lens.cx, cy=frame.lens.height - 1 - frame.lens.cy)
-    return Frame(cv2.rotate(frame.picture, cv2.ROTATE_180), frame.stamp, lens)
+def prepared(raw: RawFrame, settings: CameraSettings) -> RawFrame:
+    raw = scaled_down(raw)
+    return upright(raw) if settings.upside_down else raw

@@ -4,14 +4,20 @@ from __future__ import annotations
 
 import math
 import re
+from functools import lru_cache
+from pathlib import Path
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from wisecam_core import Lens
 from wisecam_core.settings import setting
 from wisecam_onvif.login import Login, without_password
+from wisecam_vision.camera_info import read_yaml
+from wisecam_vision.camera_model import CameraModel
+
+LENS = ("hfov_deg", "vfov_deg", "centre", "distortion_model", "distortion")
+_read_once, _from_view = lru_cache(read_yaml), lru_cache(CameraModel.from_view)
 
 
 class CameraSettings(Login):
@@ -22,6 +28,13 @@ class CameraSettings(Login):
     height: int = setting(480, "Picture height to ask for, pixels", 48, 4096)
     fps: float = setting(10.0, "Frames a second; a video plays at its own rate", 1, 60)
     hfov_deg: float = setting(62.0, "Horizontal field of view at the wide end, degrees", 5, 150)
+    vfov_deg: float = setting(0.0, "Vertical field of view, degrees; 0 means that the pixels are square", 0, 150)
+    centre: list[float] = Field([0.5, 0.5], description="Where the lens's axis meets the picture, in shares of it")
+    distortion_model: Literal["plumb_bob", "rational_polynomial", "equidistant"] = setting(
+        "plumb_bob", "As in camera_info: plumb_bob, rational_polynomial or equidistant"
+    )
+    distortion: list[float] = Field([], description="That model's coefficients; without any, the lens is a pinhole")
+    camera_info: str = setting("", "A ROS camera_info YAML file, which describes the lens in place of the five above")
     video_delay: float = setting(0.1, "From exposure until the frame arrives, seconds", 0, 3)
     compressed: bool = setting(False, "Send JPEG on image_raw/compressed in place of image_raw, as for another host")
     device: str = setting("/dev/video0", "v4l2: the camera's device file")
@@ -38,8 +51,9 @@ class CameraSettings(Login):
     people: int = setting(1, "sim: how many people walk about", 0, 12)
     prop: Literal["none", "bottle", "ball"] = setting("none", "sim: none; or a bottle or ball that is carried about")
     weather: Literal["calm", "rough", "night"] = setting(
-        "calm", "sim: calm; rough (rain, wind, exposure steps, compression and a clock); or night"
+        "calm", "sim: calm; rough (rain, wind, exposure steps, compression, a clock); or night (a lamp, moths)"
     )
+    overlay: bool = setting(False, "sim: a clock and a logo are burnt into the picture, as on a network camera")
     seed: int = setting(0, "sim: chooses the walks and the clothes", 0, 2**31 - 1)
 
     @field_validator("url")
@@ -48,6 +62,20 @@ class CameraSettings(Login):
         if without_password(url) and (urlsplit(url).scheme not in ("rtsp", "rtsps") or not urlsplit(url).hostname):
             raise ValueError("should begin with rtsp://HOST")
         return url
+
+    @field_validator("centre")
+    @classmethod
+    def _inside_the_picture(cls, centre: list[float]) -> list[float]:
+        if len(centre) != 2 or not all(0 < share < 1 for share in centre):
+            raise ValueError("should be two numbers between 0 and 1")
+        return centre
+
+    @model_validator(mode="after")
+    def _lens_can_be(self) -> Self:
+        if 0 < self.vfov_deg < 2:
+            raise ValueError("vfov_deg must be 0, or at least 2")
+        self.model()
+        return self
 
     @model_validator(mode="after")
     def _source_is_complete(self) -> Self:
@@ -63,5 +91,17 @@ class CameraSettings(Login):
     def is_virtual(self) -> bool:
         return self.source in ("sim", "video")
 
-    def lens(self, width: int | None = None, height: int | None = None) -> Lens:
-        return Lens.from_view(width or self.width, height or self.height, math.radians(self.hfov_deg))
+    def model(self, width: int | None = None, height: int | None = None) -> CameraModel:
+        """The lens, for pictures of this size as they arrive."""
+        size = width or self.width, height or self.height
+        if self.camera_info:
+            return _read_once(Path(self.camera_info).expanduser()).resized(*size)
+        view, centre = (math.radians(self.hfov_deg), math.radians(self.vfov_deg)), (self.centre[0], self.centre[1])
+        return _from_view(size, *view, centre, tuple(self.distortion), self.distortion_model)
+
+
+def lens_parameters(camera: CameraModel) -> dict[str, object]:
+    """The inverse of `CameraSettings.model`."""
+    view = [round(math.degrees(angle), 2) for angle in camera.view]
+    centre, distortion = [round(share, 4) for share in camera.centre], [round(term, 6) for term in camera.distortion]
+    return dict(zip(LENS, (*view, centre, camera.distortion_model, distortion), strict=True))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Protocol
 
-from wisecam_core import Frame
+from wisecam_vision.intake import RawFrame
 
 
 class EndOfFrames(Exception):
@@ -12,7 +12,7 @@ class EndOfFrames(Exception):
 
 
 class FrameSource(Protocol):
-    def read(self) -> Frame | None:
+    def read(self) -> RawFrame | None:
         """Waits for the next frame, stamped at its exposure. Returns None if none came within about a second."""
 
     def close(self) -> None: ...

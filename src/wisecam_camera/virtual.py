@@ -5,28 +5,32 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from wisecam_camera.settings import CameraSettings
 from wisecam_camera.source import EndOfFrames
-from wisecam_core import Angles, Frame
+from wisecam_core import Angles, Lens
 from wisecam_core.head import PoseHistory
 from wisecam_sim.props import PROPS
 from wisecam_sim.scene import Scene, VirtualCamera
 from wisecam_sim.sensor import ROUGH, Conditions
 from wisecam_sim.video_view import VideoView
+from wisecam_vision.intake import RawFrame
 
 _WEATHERS = {"calm": Conditions(), "rough": ROUGH, "night": Conditions(night_from=0.0)}
 
 
 def open_video(settings: CameraSettings) -> VideoView:
-    return VideoView(Path(settings.video).expanduser(), settings.lens(), math.radians(settings.video_hfov_deg))
+    lens = Lens.from_view(settings.width, settings.height, math.radians(settings.hfov_deg))
+    return VideoView(Path(settings.video).expanduser(), lens, math.radians(settings.video_hfov_deg))
 
 
 def open_scene(settings: CameraSettings) -> Scene:
     conditions = _WEATHERS[settings.weather]
+    conditions = replace(conditions, overlay=conditions.overlay or settings.overlay)
     prop = PROPS[settings.prop]() if settings.prop in PROPS else None
-    return Scene(settings.lens(), settings.place, settings.people, settings.seed, conditions, 1 / settings.fps, prop)
+    return Scene(settings.model(), settings.place, settings.people, settings.seed, conditions, 1 / settings.fps, prop)
 
 
 class VirtualSource:
@@ -39,7 +43,7 @@ class VirtualSource:
         # For scoring: is told each frame's stamp, its time from the start and its true gaze.
         self.on_exposure: Callable[[float, float, Angles], None] = lambda stamp, elapsed, gaze: None
 
-    def read(self) -> Frame | None:
+    def read(self) -> RawFrame | None:
         period = self.camera.frame_period
         if self._true_poses.at(self._clock()) is None:
             time.sleep(0.05)
@@ -56,7 +60,7 @@ class VirtualSource:
             raise EndOfFrames
         self._next += 1
         self.on_exposure(stamp, elapsed, gaze)
-        return Frame(exposure.picture, stamp, self.camera.lens)
+        return RawFrame(exposure.picture, stamp, self.camera.model)
 
     def close(self) -> None:
         pass

@@ -8,6 +8,11 @@ from pathlib import Path
 from wisecam_core.errors import WiseCamError
 
 
+def names_a_file(value: object) -> bool:
+    """Of a parameter. `none` says in a word that there is no file; `./none` is one."""
+    return isinstance(value, str) and value.strip().lower() not in ("", "none")
+
+
 def check_writable(*paths: Path | None) -> None:
     """Before long work, so that its result is not lost to a mistyped path."""
     for path in filter(None, paths):

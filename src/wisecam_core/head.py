@@ -30,7 +30,9 @@ class Usage:
 class ModelledHead:
     """Two axes that answer each goal after a delay. Times must not go back."""
 
-    def __init__(self, speed: float, acceleration: float, delay: float = 0.0, pose: Angles = (0.0, 0.0)) -> None:
+    def __init__(
+        self, speed: float | Angles, acceleration: float, delay: float = 0.0, pose: Angles = (0.0, 0.0)
+    ) -> None:
         self.speed, self.acceleration, self._delay = speed, acceleration, delay
         self._waiting: deque[tuple[float, Angles | None, bool]] = deque()  # when, what, and whether speeds
         self._time = -np.inf
@@ -76,7 +78,9 @@ class ModelledHead:
         seconds, self._time = until - self._time, max(until, self._time)
         if self._turning and seconds > 0:
             motion = (
-                motor.advance(self._angle, self._velocity, self._goal, self.speed, self.acceleration, seconds)
+                motor.advance(
+                    self._angle, self._velocity, self._goal, np.asarray(self.speed), self.acceleration, seconds
+                )
                 if self._speeds is None
                 else motor.cruise(self._angle, self._velocity, self._speeds, self.acceleration, seconds)
             )

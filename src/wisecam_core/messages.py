@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from rosbags.image import ImageError, image_to_cvimage
 
-from wisecam_core import Angles, Command, Controls, Lens, Observation, Rig, WiseCamError
+from wisecam_core import Angles, Command, Controls, Observation, Rig, WiseCamError
 from wisecam_core.arrays import Picture
 
 JOINTS, ZOOM_JOINT = ["pan", "tilt"], "zoom"
@@ -33,13 +33,6 @@ def to_picture(image: Any) -> Picture:
     if picture is None or not picture.size:
         raise WiseCamError("cannot decode the image")
     return picture
-
-
-def to_lens(info: Any) -> Lens | None:
-    """None if it is not calibrated."""
-    fx, _, cx, _, fy, cy = info.k[:6].tolist()
-    calibrated = fx > 0 and fy > 0 and info.width and info.height and np.isfinite(info.k).all()
-    return Lens(info.width, info.height, fx, fy, cx, cy) if calibrated else None
 
 
 def to_pose(message: Any) -> Angles | None:

@@ -10,9 +10,17 @@ from wisecam_core.geometry import Angles, Lens
 
 @dataclass(frozen=True)
 class Frame:
+    """A pinhole picture. All of a barrel lens's view fits into one only with a border, which shows nothing."""
+
     picture: Picture
     stamp: float  # of exposure
     lens: Lens
+    border: Picture | None = None  # a mask
+    view_within_border: Angles | None = None
+
+    @property
+    def view(self) -> Angles:
+        return self.view_within_border or self.lens.view
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from pathlib import Path
 from pydantic import Field
 
 from wisecam_core import Frame
+from wisecam_core.files import names_a_file
 from wisecam_core.geometry import box_corners, shared_area
 from wisecam_core.onnx_file import unless_damaged
 from wisecam_core.settings import Settings, setting
@@ -27,7 +28,7 @@ class DetectorSettings(Settings):
     threshold: float = setting(10.0, "Least change that counts as motion, grey levels; noise raises it", 2, 100)
     smallest: float = setting(0.07, "Least size of an object, as a share of the picture's height", 0.02, 0.9)
     glance_every: float = setting(10.0, "Time between looks around while there is a target, seconds", 1, 3600)
-    model: str = setting("", "Optional ONNX object detector, YOLOX or Ultralytics; only its classes are followed")
+    model: str = setting("", "An ONNX object detector, YOLOX or Ultralytics, whose classes alone are followed; or none")
     classes: list[int] = Field([0], min_length=1, description="The model's class numbers to follow; COCO's person is 0")
     model_score: float = setting(0.35, "Least score at which the model is believed", 0.01, 1)
 
@@ -38,7 +39,7 @@ class Detector:
         self._motion = MotionDetector(settings.threshold, settings.smallest)
         model = Path(settings.model).expanduser()
         recogniser = partial(Recogniser, model, settings.classes, settings.model_score)
-        self._recogniser = unless_damaged(recogniser, "motion alone") if settings.model else None
+        self._recogniser = unless_damaged(recogniser, "motion alone") if names_a_file(settings.model) else None
         self._wanted_at = self._recognised_at = self._looked_at = -math.inf
 
     def looks_at(self, stamp: float, wanted: bool) -> bool:

@@ -11,8 +11,9 @@ import numpy as np
 
 from wisecam_core import Frame, Lens
 from wisecam_core.arrays import Array, Picture
-from wisecam_core.intake import shrink
-from wisecam_detector.alignment import STILL, Aligner, exposure_gain
+from wisecam_vision.alignment import STILL, Aligner
+from wisecam_vision.intake import reduced
+from wisecam_vision.lighting import exposure_gain, reshaded
 
 SIDE = 320  # pixels along the longer side, for all motion analysis
 _LONGEST_GAP = 0.7
@@ -44,9 +45,9 @@ class Differencer:
 
     def add(self, frame: Frame) -> tuple[Lens, Array | None]:
         """Returns the lens of the small picture, and the turn since the frame before if that is known."""
-        picture = cv2.GaussianBlur(shrink(frame.picture, SIDE), (3, 3), 0)
+        picture = cv2.GaussianBlur(reduced(frame, SIDE), (3, 3), 0)
         lens = frame.lens.resized(*picture.shape[1::-1])
-        turn = self._aligner.turn(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), lens)
+        turn = self._aligner.turn(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), lens, border=frame.border)
         if self._past and (
             self._past[0].picture.shape != picture.shape or not 0 < frame.stamp - self._past[0].stamp < _LONGEST_GAP
         ):
@@ -85,8 +86,9 @@ class Differencer:
         if past.to_latest is STILL:
             return cv2.transform(picture, np.diag(exposure_gain(picture, latest)))
         size = latest.shape[1::-1]
-        shared = cv2.warpPerspective(np.full(latest.shape[:2], 255, np.uint8), past.to_latest, size) == 255
-        picture = cv2.warpPerspective(picture, past.to_latest, size)
+        scenery = np.full(latest.shape[:2], 255, np.uint8) if self._aligner.fixed is None else ~self._aligner.fixed
+        shared = (cv2.warpPerspective(scenery, past.to_latest, size) & scenery) == 255
+        picture = reshaded(cv2.warpPerspective(picture, past.to_latest, size), latest, shared)
         picture = cv2.transform(picture, np.diag(exposure_gain(picture, latest, shared)))
         return cv2.copyTo(picture, shared.view(np.uint8), latest.copy())
 

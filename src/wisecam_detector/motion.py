@@ -11,10 +11,11 @@ import numpy as np
 from wisecam_core import Frame, Lens
 from wisecam_core.arrays import Array
 from wisecam_core.geometry import box_slices, carry_box, overlap, scale_box, shared_area
-from wisecam_detector.alignment import STILL
 from wisecam_detector.detection import Detection
-from wisecam_detector.differencing import Differencer
+from wisecam_detector.differencing import Difference, Differencer
 from wisecam_detector.regional_flow import Blob, find_blobs
+from wisecam_vision.alignment import STILL
+from wisecam_vision.lighting import glare
 
 _SPACING = 0.085  # s between the three frames; nearer ones barely differ
 _SLOW_SPACING, _SLOW_EVERY = 0.35, 0.19
@@ -23,6 +24,10 @@ _SURE_AFTER = 0.19  # s
 _TRAVEL_MEMORY = 1.5  # s
 _RESTLESS_MEMORY = 12.0  # s
 _COARSE = 4  # pixels in a cell of the restlessness map
+_UPRIGHT = 1.5  # height over width
+_INSECT_SIZE = 0.25  # of the picture's height, at most
+_DARTS, _GLARING_DARTS = 3.0, 1.5  # own lengths a second; people walk one, and do not climb
+_GLARE = 0.12  # of a blob's box, which spans two of its places
 
 
 @dataclass(eq=False)
@@ -36,6 +41,8 @@ class _Trail:
     hits: int = 0
     travel: Array = field(default_factory=lambda: np.zeros(2))  # pixels, net
     path: float = 0.0  # pixels, there and back
+    glares: int = 0  # of the hits
+    pace: Array = field(default_factory=lambda: np.zeros(2))  # own lengths a second, across and down, on average
 
 
 class MotionDetector:
@@ -57,10 +64,12 @@ class MotionDetector:
             return []
         blobs = find_blobs(difference)
         blobs += self._slow_blobs(frame.stamp, blobs, difference.interval)
-        blobs = [blob for blob in blobs if max(blob.box[2:]) >= self._smallest * lens.height]
-        self._extend_trails(blobs, frame.stamp, elapsed, difference.interval)
-        walking = [trail for trail in self._trails if trail.seen == frame.stamp and self._walks(trail)]
-        if walking or any(trail.seen == frame.stamp and self._is_promising(trail) for trail in self._trails):
+        height = 2 * lens.fy * math.tan(frame.view[1] / 2)  # within the border
+        blobs = [blob for blob in blobs if max(blob.box[2:]) >= self._smallest * height]
+        self._extend_trails(blobs, frame.stamp, elapsed, difference)
+        fresh = [trail for trail in self._trails if trail.seen == frame.stamp]
+        walking = [trail for trail in fresh if self._walks(trail) and not _is_insect(trail, height)]
+        if walking or any(map(self._is_promising, fresh)):
             self.stirred_at = frame.stamp
         self._note_restlessness(difference.changed, elapsed, [trail for trail in self._trails if trail not in walking])
         scale = frame.lens.width / lens.width
@@ -72,7 +81,7 @@ class MotionDetector:
         if abs(stamp - self._slow_at) < _SLOW_EVERY or not (slow := self._differencer.difference(_SLOW_SPACING)):
             return []
         self._slow_at = stamp
-        upright = [blob for blob in find_blobs(slow) if blob.box[3] > 1.5 * blob.box[2] and blob.solidity > 0.4]
+        upright = [blob for blob in find_blobs(slow) if blob.box[3] > _UPRIGHT * blob.box[2] and blob.solidity > 0.4]
         missed = [
             blob
             for blob in upright
@@ -93,7 +102,8 @@ class MotionDetector:
             for trail in self._trails:
                 trail.blob = trail.blob._replace(box=carry_box(trail.blob.box, turn))
 
-    def _extend_trails(self, blobs: list[Blob], stamp: float, elapsed: float, interval: float) -> None:
+    def _extend_trails(self, blobs: list[Blob], stamp: float, elapsed: float, difference: Difference) -> None:
+        interval = difference.interval
         free, self._trails = [trail for trail in self._trails if stamp - trail.seen < _FORGOTTEN_AFTER], []
         for blob in blobs:
             step = blob.flow * elapsed / interval
@@ -105,6 +115,8 @@ class MotionDetector:
             keep = math.exp((trail.seen - stamp) / _TRAVEL_MEMORY)
             trail.blob, trail.seen, trail.hits = blob, stamp, trail.hits + 1
             trail.travel, trail.path = keep * trail.travel + step, keep * trail.path + float(np.hypot(*step))
+            trail.glares += glare(difference.middle, blob.box) > _GLARE
+            trail.pace += (np.abs(blob.flow) / interval / max(blob.box[2:]) - trail.pace) / min(trail.hits, 10)
             self._trails.append(trail)
         self._trails += free
 
@@ -117,7 +129,7 @@ class MotionDetector:
             return False
         calm = trail.began_in_calm or self._is_calm(blob)
         # Someone who walks toward the camera hardly shifts, but they are upright, and new to the place.
-        upright = blob.box[3] > 1.5 * blob.box[2]
+        upright = blob.box[3] > _UPRIGHT * blob.box[2]
         needed = 0.08 if calm and upright else 0.25 if calm or upright else 0.5
         return travel >= max(needed * min(blob.box[2:]), 2.0 if calm else 9.0)
 
@@ -136,6 +148,15 @@ class MotionDetector:
         rate = min(elapsed / _RESTLESS_MEMORY, 1.0)
         self._restless += rate * (moving - self._restless)
         self._watched += rate * (1 - self._watched)
+
+
+def _is_insect(trail: _Trail, picture_height: float) -> bool:
+    (width, height), (across, down) = trail.blob.box[2:], trail.pace.tolist()
+    if min(width, height) > _INSECT_SIZE * picture_height:
+        return False
+    if 2 * trail.glares >= trail.hits:
+        return height < _UPRIGHT * width or across > _GLARING_DARTS or down > _GLARING_DARTS / 2
+    return (down if height > _UPRIGHT * width else math.hypot(across, down)) > _DARTS
 
 
 def _detection(blob: Blob, lens: Lens, scale: float, interval: float) -> Detection:

@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from pathlib import Path
 
-from wisecam_core import Frame, Lens
 from wisecam_core.geometry import overlap, scale_box
-from wisecam_core.intake import take_in
 from wisecam_detector.detector import Detector, DetectorSettings
 from wisecam_eval.closed_loop import ON_PERSON
 from wisecam_eval.labels import read_labels
@@ -15,6 +13,8 @@ from wisecam_eval.pixel_runs import VIDEO_HFOV
 from wisecam_eval.report import Part, Section, Table
 from wisecam_eval.study import Study
 from wisecam_sim.video_view import recorded_frames
+from wisecam_vision.camera_model import CameraModel
+from wisecam_vision.intake import RawFrame, take_in
 
 _STAYS = 1.0  # s wholly in view; whoever is there for less cannot be late
 _BORDER = 2  # pixels
@@ -26,7 +26,7 @@ def delays(folder: Path) -> dict[int, float | None]:
     detector, whole, found_at = Detector(settings), defaultdict(list), dict[int, float]()
     for number, (stamp, picture) in enumerate(recorded_frames(folder / "video.mp4"), 1):
         height, width = picture.shape[:2]
-        frame = take_in(Frame(picture, stamp, Lens.from_view(width, height, VIDEO_HFOV)))
+        frame = take_in(RawFrame(picture, stamp, CameraModel.from_view((width, height), VIDEO_HFOV)))
         found = detector.detect(frame).found if detector.looks_at(stamp, wanted=True) else []
         boxes = [scale_box(one.box, width / frame.lens.width) for one in found]
         for person, truth in labels.get(number, {}).items():

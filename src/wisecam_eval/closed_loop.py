@@ -8,7 +8,7 @@ import time
 from collections import deque
 from dataclasses import dataclass, field
 
-from wisecam_core import Angles, Box, Frame, Lens, Rig
+from wisecam_core import Angles, Box, Lens, Rig
 from wisecam_core.geometry import angle_between, box_middle, clip_box, overlap
 from wisecam_core.head import ModelledHead
 from wisecam_eval.eyes import Eyes
@@ -16,6 +16,7 @@ from wisecam_eval.steering import LOST_AFTER
 from wisecam_policy.supervisor import Supervisor
 from wisecam_sim.box_world import VISIBLE_SHARE
 from wisecam_sim.scene import VirtualCamera
+from wisecam_vision.intake import RawFrame, take_in
 
 ON_PERSON = 0.3  # intersection over union
 STRAYED_AFTER = 3.0  # s of walking with no box on the person
@@ -101,7 +102,7 @@ def run_loop(
         if now >= seconds or (until_lost and outcome.lost_at) or (exposure := camera.expose(now, gaze)) is None:
             break
         began = time.process_time()
-        seen = eyes.see(Frame(exposure.picture, now, camera.lens), gaze)
+        seen = eyes.see(take_in(RawFrame(exposure.picture, now, camera.model)), gaze)
         outcome.seeing_seconds += time.process_time() - began
         if supervisor and (goal := supervisor.decide(seen.observation, seen.target).angles):
             head.turn_to(rig.clamp(goal), now)

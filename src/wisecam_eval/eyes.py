@@ -13,13 +13,13 @@ import numpy as np
 from wisecam_core import Angles, Box, Frame, Observation
 from wisecam_core.arrays import Picture
 from wisecam_core.geometry import box_corners, box_middle, scale_box
-from wisecam_core.intake import shrink
 from wisecam_detector.detector import Detector, DetectorSettings
 from wisecam_detector.differencing import SIDE, Difference
 from wisecam_detector.regional_flow import STRIDE, lucas_kanade
 from wisecam_tracker import Sighting
 from wisecam_tracker.follower import Follower, Report, Selection, critical_points
 from wisecam_tracker.settings import TrackerSettings
+from wisecam_vision.intake import shrink
 
 
 class Seen(NamedTuple):

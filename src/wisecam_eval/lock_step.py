@@ -20,6 +20,7 @@ from wisecam_ptz_driver.settings import DriverSettings
 from wisecam_sim.scene import Exposure, VirtualCamera
 from wisecam_tracker.follower import Report, Selection
 from wisecam_tracker.settings import TrackerSettings
+from wisecam_vision.intake import RawFrame, take_in
 
 _TICK = 0.02  # s, as in the driver's node
 
@@ -51,7 +52,7 @@ class LockStep:
         self._camera, self._delay, self._policy = camera, video_delay, policy
         self.driver, self._poses, self._eyes = Driver(gimbal, driver, 0.0), PoseHistory(), WiseCamEyes(tracker)
         self._eyes.follower.describe_head(gimbal.dead_reckoned, driver.home)
-        self._supervisor = policy.supervisor(driver.rig(camera.lens.view, video_delay), driver.home, driver.zoom_max)
+        self._supervisor = policy.supervisor(driver.rig(camera.model.view, video_delay), driver.home, driver.zoom_max)
         self._halts = 0
 
     def run(self, seconds: float, chosen: int | None = None) -> Iterator[Moment]:
@@ -62,7 +63,7 @@ class LockStep:
             if now >= exposures * self._camera.frame_period - 1e-9:
                 exposures, gaze, zoom = exposures + 1, gimbal.true_pose(now) or (0.0, 0.0), gimbal.true_zoom(now)
                 if exposure := self._camera.expose(now, gaze, zoom):
-                    on_the_way.append((now, Truth(exposure, gaze, self._camera.lens.zoomed(zoom))))
+                    on_the_way.append((now, Truth(exposure, gaze, self._camera.model.zoomed(zoom).pinhole)))
             while on_the_way and on_the_way[0][0] + self._delay <= now + 1e-9:
                 stamp, truth = on_the_way.popleft()
                 yield self._decide(
@@ -71,7 +72,7 @@ class LockStep:
 
     def _decide(self, stamp: float, truth: Truth, now: float, drawn: Box | None) -> Moment:
         zoom, lens = self._poses.zoom_at(stamp), self._camera.lens
-        frame, selection = Frame(truth.exposure.picture, stamp, lens.zoomed(zoom)), None
+        frame, selection = take_in(RawFrame(truth.exposure.picture, stamp, self._camera.model.zoomed(zoom))), None
         if drawn:
             (left, _, width, _), (_, top, _, height) = (
                 scale_box(drawn, 1 / side) for side in (lens.width, lens.height)

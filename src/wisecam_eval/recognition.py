@@ -8,10 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from wisecam_core import Frame, Lens
 from wisecam_core.arrays import Array
 from wisecam_core.geometry import scale_box, shared_area
-from wisecam_core.intake import take_in
 from wisecam_eval.labels import read_labels
 from wisecam_eval.pixel_runs import VIDEO_HFOV
 from wisecam_eval.report import Part, Section, Table
@@ -19,6 +17,8 @@ from wisecam_eval.study import Study
 from wisecam_sim.video_view import recorded_frames
 from wisecam_tracker.recognition import PORTRAIT_EVERY, ColourDescriber, mean_look, portrait
 from wisecam_tracker.surroundings import Surroundings
+from wisecam_vision.camera_model import CameraModel
+from wisecam_vision.intake import RawFrame, take_in
 
 _FEWEST_PORTRAITS = 6
 _AT_A_GLANCE = 5  # portraits, as many as the learner has when it must choose
@@ -30,7 +30,7 @@ def looks(folder: Path) -> dict[int, list[Array]]:
     found, taken_at = defaultdict(list), defaultdict[int, float](lambda: -np.inf)
     for number, (stamp, picture) in enumerate(recorded_frames(folder / "video.mp4"), 1):
         height, width = picture.shape[:2]
-        scene.see(frame := take_in(Frame(picture, stamp, Lens.from_view(width, height, VIDEO_HFOV))))
+        scene.see(frame := take_in(RawFrame(picture, stamp, CameraModel.from_view((width, height), VIDEO_HFOV))))
         boxes = labels.get(number, {})
         for person, box in boxes.items():
             covered = sum(shared_area(box, other) for other in boxes.values()) > 1.3 * box[2] * box[3]

@@ -16,6 +16,7 @@ from wisecam_policy.settings import PolicySettings
 from wisecam_policy.supervisor import Supervisor
 from wisecam_tracker.follower import Follower, Report, Selection
 from wisecam_tracker.settings import TrackerSettings
+from wisecam_vision.intake import take_in
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Replay:
 
     def run(self, hfov: float) -> Iterator[Step]:
         recorded = self._recording.by_stamp
-        for frame in self._recording.frames(hfov):
+        for frame in map(take_in, self._recording.frames(hfov)):
             points = recorded["CriticalPoints"].get(frame.stamp)
             looks = self._detector.looks_at(frame.stamp, self._wanted)
             if frame.stamp in recorded["Detections"] if self._faithful else looks:
@@ -89,7 +90,7 @@ class Replay:
         return self._follower.step(frame, pair(points.reported_gaze), selection, to_observation(points).zoom)
 
     def _decide(self, frame: Frame, report: Report, points: Any, decision: Any) -> Step:
-        rig, home = to_rig(self._head, frame.lens.view), pair(self._head.home)
+        rig, home = to_rig(self._head, frame.view), pair(self._head.home)
         zoom_max = getattr(self._head, "zoom_max", 1.0)
         supervisor = self._supervisor = self._policy.supervisor(rig, home, zoom_max, self._supervisor)
         controls = to_controls(decision) if decision else self._standing

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from wisecam_calibration.film import SimulatedFilm
-from wisecam_core import Angles, Frame, Lens
+from wisecam_core import Angles, Frame
 from wisecam_core.head import PoseHistory
 from wisecam_eval.eyes import WiseCamEyes
 from wisecam_policy import make_controller
@@ -14,6 +14,8 @@ from wisecam_ptz_driver.stepper.pilot import Pilot, Ptz
 from wisecam_ptz_driver.stepper.settings import StepperSettings
 from wisecam_tracker.follower import Report
 from wisecam_tracker.settings import TrackerSettings
+from wisecam_vision.camera_model import CameraModel
+from wisecam_vision.intake import RawFrame, take_in
 
 
 class StepperLoop:
@@ -23,15 +25,15 @@ class StepperLoop:
         camera: Ptz,
         driver: StepperSettings,
         tracker: TrackerSettings,
-        lens: Lens,
+        model: CameraModel,
         video_delay: float,
     ) -> None:
-        """`lens` and `video_delay` are what the settings believe, not the film's truth."""
-        self._film, self._lens, self._video_delay = film, lens, video_delay
+        """`model` and `video_delay` are what the settings believe, not the film's truth."""
+        self._film, self._model, self._video_delay = film, model, video_delay
         self.pilot, self._poses = Pilot(driver, camera, film.now), PoseHistory()
         self._eyes, self._dead_reckoned, self._dropped = WiseCamEyes(tracker), driver.dead_reckoned, 0
         self._eyes.follower.describe_head(driver.dead_reckoned, driver.home)
-        rig = driver.rig(lens.view, video_delay)
+        rig = driver.rig(model.view, video_delay)
         self._supervisor = Supervisor(make_controller("wisecam", rig), driver.home, home_after=8.0)
         film.frames.clear()
         film.on_tick = self._tend
@@ -57,7 +59,7 @@ class StepperLoop:
             film.wait(0.01)
             while film.frames:
                 arrived = film.frames.popleft()
-                frame = Frame(arrived.picture, arrived.stamp - self._video_delay, self._lens)
+                frame = take_in(RawFrame(arrived.picture, arrived.stamp - self._video_delay, self._model))
                 reports.append(report := see(frame, self._poses.at(frame.stamp) or self.pilot.pose()))
                 if self._dead_reckoned:
                     self.pilot.correct(report.gaze_offset, frame.stamp)

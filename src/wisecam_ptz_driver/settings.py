@@ -69,8 +69,12 @@ class DriverSettings(Settings):
     def home(self) -> Angles:
         return radians(self.home_pan_deg), radians(self.home_tilt_deg)
 
+    @property
+    def top_speeds(self) -> Angles:
+        return radians(self.speed_deg), radians(self.speed_deg)
+
     def model(self, delay: float = 0.0) -> ModelledHead:
-        return ModelledHead(radians(self.speed_deg), radians(self.acceleration_deg), delay, self.home)
+        return ModelledHead(self.top_speeds, radians(self.acceleration_deg), delay, self.home)
 
     @property
     def zoom_max(self) -> float:

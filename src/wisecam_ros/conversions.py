@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from typing import Any
 
 import cv2
 import numpy as np
@@ -12,12 +11,15 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
 from std_msgs.msg import Header
 from wisecam.msg import RotationCommand
 
-from wisecam_core import Angles, Command, Controls, Lens
+from wisecam_core import Angles, Command, Controls
 from wisecam_core.arrays import Picture
 from wisecam_core.messages import JOINTS, ZOOM_JOINT
+from wisecam_vision.camera_info import to_fields
+from wisecam_vision.camera_model import CameraModel
 
 OPTICAL_FRAME = "camera_optical"
 JPEG_QUALITY = 85
+_camera_info = lru_cache(maxsize=16)(to_fields)
 
 
 def to_time(seconds: float) -> Time:
@@ -46,14 +48,8 @@ def compressed(picture: Picture, stamp: float, kind: str = "jpeg") -> Compressed
     return image
 
 
-def from_lens(lens: Lens, stamp: float) -> CameraInfo:
-    return CameraInfo(header=header(stamp), **_calibration(lens))
-
-
-@lru_cache(maxsize=8)
-def _calibration(lens: Lens) -> dict[str, Any]:
-    matrices = {"k": lens.matrix.ravel(), "r": np.eye(3).ravel(), "p": (lens.matrix @ np.eye(3, 4)).ravel()}
-    return {"width": lens.width, "height": lens.height, "distortion_model": "plumb_bob", "d": [0.0] * 5} | matrices
+def from_camera(camera: CameraModel, stamp: float) -> CameraInfo:
+    return CameraInfo(header=header(stamp), **_camera_info(camera))
 
 
 def from_pose(stamp: float, pose: Angles, zoom: float | None = None) -> JointState:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections import deque
 from collections.abc import Callable
 from typing import Any
@@ -10,15 +11,17 @@ from sensor_msgs.msg import CameraInfo, Image, JointState
 
 from wisecam_core import Frame, WiseCamError
 from wisecam_core.head import PoseHistory
-from wisecam_core.intake import take_in
-from wisecam_core.messages import to_lens, to_picture, to_pose, to_seconds, to_zoom
+from wisecam_core.messages import to_picture, to_pose, to_seconds, to_zoom
 from wisecam_ros import topics
 from wisecam_ros.shortcut import Delivery
 from wisecam_ros.stage import Stage
+from wisecam_vision.camera_info import from_message
+from wisecam_vision.intake import RawFrame, take_in
 
 _SAME_CLOCK = 0.02  # s
 _LATENESSES = 10  # of which the least counts
 _CLOCK_JUMP = 1.0  # s; the network's delay varies by less
+_latest = threading.local()  # one thread carries a frame through all of its camera's nodes
 
 
 class PoseInput(PoseHistory):
@@ -51,6 +54,16 @@ class Repeats:
         if not (repeated := stamp in self._stamps):
             self._stamps.append(stamp)
         return repeated
+
+
+def _taken_in(image: Image, info: CameraInfo) -> Frame:
+    """The nodes of one process get the very same message, and it is taken in once for them all."""
+    if getattr(_latest, "image", None) is image:
+        return _latest.frame
+    if (camera := from_message(info)) is None:
+        raise WiseCamError("its camera_info is not calibrated")
+    _latest.frame, _latest.image = take_in(RawFrame(to_picture(image), to_seconds(image.header.stamp), camera)), image
+    return _latest.frame
 
 
 class FrameInput:
@@ -89,10 +102,7 @@ class FrameInput:
             return
         self._image = None
         try:
-            if (lens := to_lens(info)) is None:
-                raise WiseCamError("its camera_info is not calibrated")
-            frame = Frame(to_picture(image), to_seconds(image.header.stamp), lens)
-            frame = take_in(frame, tuple(info.d), info.distortion_model)
+            frame = _taken_in(image, info)
         except WiseCamError as error:
             self._log.error(f"skipping a frame: {error}", throttle_duration_sec=10.0)
         else:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from wisecam_core import Angles, Box, Lens
+from wisecam_core import Angles, Box
 from wisecam_core.arrays import Array, Picture
 from wisecam_core.geometry import optical_axes
 from wisecam_sim.figure import Capsules
+from wisecam_vision.camera_model import CameraModel
 
 _RING = np.column_stack([np.cos(np.linspace(0, 2 * np.pi, 10, False)), np.sin(np.linspace(0, 2 * np.pi, 10, False))])
 _SUBPIXEL_BITS = 4
@@ -16,12 +17,12 @@ _NEAREST = 0.1  # m
 
 
 class Painter:
-    def __init__(self, lens: Lens, gaze: Angles, lens_height: float, ranges: Array) -> None:
-        self._lens, self._ranges = lens, ranges
+    def __init__(self, camera: CameraModel, gaze: Angles, lens_height: float, ranges: Array) -> None:
+        self._camera, self._ranges = camera, ranges
         self._origin, self._axes = np.array([0, 0, lens_height]), optical_axes(gaze)
 
     def draw(self, picture: Picture, body: Capsules, shadow: float = 0.0) -> Box | None:
-        """Returns the body's whole box, also where that is outside the picture; None if behind the lens."""
+        """Returns the body's whole box in the pinhole picture, also where it is outside; None if behind the lens."""
         ends = (body.ends - self._origin) @ self._axes
         if ends[..., 2].min() < _NEAREST + body.radii.max():
             return None
@@ -30,15 +31,17 @@ class Painter:
         across = ray[..., ::-1] * (1, 0, -1)
         across /= np.linalg.norm(across, axis=2, keepdims=True)
         rings = _RING @ np.stack([across, np.cross(ray, across)], axis=2) * body.radii[:, None, None, None]
-        outlines = self._pixels(ends[:, :, None] + rings).reshape(len(ends), -1, 2)
+        skin, lens = (ends[:, :, None] + rings).reshape(-1, 3), self._camera.pinhole
+        straight = skin[:, :2] / skin[:, 2:] * (lens.fx, lens.fy) + (lens.cx + 0.5, lens.cy + 0.5)
+        (left, top), (width, height) = straight.min(axis=0).tolist(), np.ptp(straight, axis=0).tolist()
+        outlines = self._pixels(skin).reshape(len(ends), -1, 2)
         lit = self._pixels(ends[:, :, None] + 0.62 * rings - 0.25 * rings[:, :, 1:2]).reshape(len(ends), -1, 2)
         low, high = outlines.min(axis=(0, 1)), outlines.max(axis=(0, 1))
-        box = low[0] + 0.5, low[1] + 0.5, high[0] - low[0], high[1] - low[1]
 
         middle = body.ends.mean(axis=(0, 1))
         shade = self._ground_ring(middle, shadow)
         window = self._window(np.concatenate([[low, high], shade]))
-        if picture[window].size:
+        if picture[window].size and np.arccos(ray[..., 2].min()) < self._camera.reach:
             corner, canvas = (window[1].start, window[0].start), picture[window].copy()
             if len(shade):
                 darkness = np.zeros(canvas.shape, np.uint8)
@@ -50,11 +53,10 @@ class Painter:
                 _fill(canvas, lit[index], body.colours[index].tolist())
             in_front = self._ranges[window] > np.hypot(*middle[:2]) - 0.1
             picture[window] = cv2.copyTo(canvas, in_front.view(np.uint8), picture[window].copy())
-        return box
+        return left, top, width, height
 
     def _pixels(self, points: Array) -> Array:
-        lens = self._lens
-        return points[..., :2] / points[..., 2:] * (lens.fx, lens.fy) + (lens.cx, lens.cy)
+        return self._camera.to_pixels(points.reshape(-1, 3))
 
     def _ground_ring(self, middle: Array, radius: float) -> Array:
         ring = np.column_stack([middle[:2] + radius * _RING, np.zeros(len(_RING))])
@@ -62,7 +64,7 @@ class Painter:
         return self._pixels(ring) if radius and ring[:, 2].min() > _NEAREST else np.empty((0, 2))
 
     def _window(self, points: Array) -> tuple[slice, slice]:
-        size = self._lens.width, self._lens.height
+        size = self._camera.lens.width, self._camera.lens.height
         (left, top), (right, bottom) = np.clip([points.min(axis=0) - 5, points.max(axis=0) + 6], 0, size).astype(int)
         return slice(top, bottom), slice(left, right)
 

@@ -11,13 +11,14 @@ import math
 import cv2
 import numpy as np
 
-from wisecam_core import Angles, Lens
+from wisecam_core import Angles
 from wisecam_core.arrays import Array, Picture
 from wisecam_core.geometry import optical_axes
 from wisecam_sim.places import Block, Place
+from wisecam_vision.camera_model import CameraModel
+from wisecam_vision.intake import smooth_lookup
 
 _REACH = math.radians(125)  # from straight down; the sky or ceiling goes on beyond
-_COARSE = 8  # pixels between the exactly computed lookups
 _LIGHT = (0.94, 0.82, 1.0)  # on faces across x, y and z
 _FAR = 1e3
 
@@ -31,16 +32,15 @@ class Panorama:
         colours, self._ranges = (np.concatenate(part) for part in zip(*bands, strict=True))
         self._colours = cv2.GaussianBlur(colours, (0, 0), 0.6)
 
-    def view(self, lens: Lens, gaze: Angles) -> tuple[Picture, Array]:
+    def view(self, camera: CameraModel, gaze: Angles) -> tuple[Picture, Array]:
         """The picture, and for each pixel the level distance to whatever stands there."""
-        columns, rows = (math.ceil(side / _COARSE) + 2 for side in (lens.width, lens.height))
-        x, y = np.meshgrid(*((np.arange(count) - 0.5) * _COARSE - 0.5 for count in (columns, rows)))
-        rays = np.stack([(x - lens.cx) / lens.fx, (y - lens.cy) / lens.fy, np.ones_like(x)], axis=-1)
-        rays = rays @ optical_axes(gaze).T
-        level = np.hypot(rays[..., 0], rays[..., 1]) + 1e-9
-        lookup = rays[..., :2] * (np.arctan2(level, -rays[..., 2]) / level * self._scale)[..., None] + self._middle
-        lookup = cv2.resize(lookup.astype(np.float32), None, fx=_COARSE, fy=_COARSE)
-        lookup = lookup[_COARSE : _COARSE + lens.height, _COARSE : _COARSE + lens.width]
+
+        def on_map(pixels: Array) -> Array:
+            rays = camera.to_rays(pixels) @ optical_axes(gaze).T
+            level = np.hypot(rays[:, :1], rays[:, 1:2]) + 1e-9
+            return rays[:, :2] * np.arctan2(level, -rays[:, 2:]) / level * self._scale + self._middle
+
+        lookup = smooth_lookup(camera.lens.width, camera.lens.height, on_map)
         return (
             cv2.remap(self._colours, lookup, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE),
             cv2.remap(self._ranges, lookup, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE),

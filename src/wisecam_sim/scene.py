@@ -9,6 +9,7 @@ import numpy as np
 
 from wisecam_core import Angles, Box, Lens
 from wisecam_core.arrays import Array, Picture, Random
+from wisecam_core.geometry import to_plane
 from wisecam_sim.figure import Capsules, Figure
 from wisecam_sim.painter import Painter
 from wisecam_sim.panorama import Panorama
@@ -16,18 +17,20 @@ from wisecam_sim.places import PLACES, Place
 from wisecam_sim.props import Prop
 from wisecam_sim.sensor import Conditions, Sensor
 from wisecam_sim.walks import generate_walks
+from wisecam_vision.camera_model import CameraModel
 
 _WALK_SECONDS = 600.0
 _FINEST_PANORAMA = 440.0  # pixels a radian; a finer one takes seconds to cast
 
 
 class Exposure(NamedTuple):
-    picture: Picture
-    people: dict[int, Box]  # the truth, for scoring only; a box may reach outside the picture
+    picture: Picture  # as the lens drew it
+    people: dict[int, Box]  # the truth, for scoring only; in the pinhole picture, and they may reach outside it
 
 
 class VirtualCamera(Protocol):
-    lens: Lens  # at the wide end
+    model: CameraModel  # at the wide end
+    lens: Lens  # its pinhole
     frame_period: float
 
     def expose(self, time: float, gaze: Angles, zoom: float = 1.0) -> Exposure | None:
@@ -37,7 +40,7 @@ class VirtualCamera(Protocol):
 class Scene:
     def __init__(
         self,
-        lens: Lens,
+        lens: Lens | CameraModel,
         place: str = "yard",
         people: int | Sequence[Array] = 1,
         seed: int = 0,
@@ -46,7 +49,8 @@ class Scene:
         prop: Prop | None = None,
     ) -> None:
         """`people` is how many walk at random, or their walks as (samples, xy) from the lens's foot."""
-        self.lens, self.frame_period = lens, frame_period
+        self.model = CameraModel(lens) if isinstance(lens, Lens) else lens
+        self.lens, self.frame_period = self.model.pinhole, frame_period
         rng = np.random.default_rng(seed)
         self._place = PLACES[place](rng)
         walks = _walks(rng, self._place, people) if isinstance(people, int) else people
@@ -54,13 +58,18 @@ class Scene:
         self.figures = [Figure(rng, walk, first_hue + index / len(walks)) for index, walk in enumerate(walks)]
         self._bodies: list[Figure | Prop] = [*self.figures, *filter(None, [prop])]
         self._bushes = [_Bush(rng, middle) for middle in self._place.bushes]
-        self._sensor, self._wind = Sensor(rng, lens, conditions), conditions.wind
-        self._panorama = Panorama(self._place, min(1.3 * lens.fx, _FINEST_PANORAMA))
+        self._sensor, self._wind = Sensor(rng, self.model.lens, conditions), conditions.wind
+        self._panorama = Panorama(self._place, min(1.3 * self.model.lens.fx, _FINEST_PANORAMA))
         self._aim: tuple[Angles, float] | None = None
+        self._time = 0.0
 
     def expose(self, time: float, gaze: Angles, zoom: float = 1.0) -> Exposure:
+        drift, lens = np.zeros(2), self.model.zoomed(zoom)
+        if self._aim and time > self._time:
+            drift = np.multiply(to_plane(gaze, self._aim[0]), -lens.lens.fx / (time - self._time))
+        self._time = time
         if (gaze, zoom) != self._aim:
-            self._aim, lens = (gaze, zoom), self.lens.zoomed(zoom)
+            self._aim = gaze, zoom
             self._backdrop, ranges = self._panorama.view(lens, gaze)
             self._painter = Painter(lens, gaze, self._place.lens_height, ranges)
             if not self._wind:
@@ -71,7 +80,7 @@ class Scene:
         for index, figure in sorted(enumerate(self._bodies), key=lambda entry: -np.hypot(*entry[1].place(time))):
             if box := self._painter.draw(picture, figure.capsules(time), shadow=0.33 * isinstance(figure, Figure)):
                 people[index] = box
-        return Exposure(self._sensor.develop(picture, time), people)
+        return Exposure(self._sensor.develop(picture, time, drift), people)
 
     def _draw_bushes(self, picture: Picture, time: float) -> None:
         for bush in self._bushes:

@@ -13,8 +13,9 @@ import numpy as np
 from wisecam_core import Angles, Box, Lens, WiseCamError
 from wisecam_core.arrays import Picture
 from wisecam_core.geometry import carry_box
-from wisecam_core.intake import check_size
 from wisecam_sim.scene import Exposure
+from wisecam_vision.camera_model import CameraModel
+from wisecam_vision.intake import check_size
 
 Labels = dict[int, dict[int, Box]]  # frame number, from 1: person: box
 
@@ -51,7 +52,7 @@ class VideoView:
     def __init__(self, path: Path, lens: Lens, video_hfov: float, labels: Labels | None = None) -> None:
         if lens.view[0] >= video_hfov:
             raise WiseCamError("camera.hfov_deg must be less than camera.video_hfov_deg, or there is no room to turn")
-        self.lens, self._labels = lens, labels or {}
+        self.model, self.lens, self._labels = CameraModel(lens), lens, labels or {}
         self._video, self._picture = open_recording(path)
         self.frame_period, self._number = 1 / self._video.get(cv2.CAP_PROP_FPS), 1
         width, height = self._picture.shape[1::-1]

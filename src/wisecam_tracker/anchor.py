@@ -9,9 +9,9 @@ import cv2
 
 from wisecam_core import Angles, Frame, WiseCamError
 from wisecam_core.arrays import Picture
-from wisecam_core.intake import shrink
-from wisecam_detector.alignment import gaze_after
-from wisecam_detector.registration import Landmarks, fit_turn, landmarks, matches
+from wisecam_vision.alignment import gaze_after
+from wisecam_vision.intake import shrink
+from wisecam_vision.registration import Landmarks, fit_turn, landmarks, matches
 
 _SIDE = 480
 _EVERY = 10.0  # s between tries while the camera rests
@@ -43,7 +43,7 @@ class Anchor:
         if abs(frame.stamp - self._tried_at) < _EVERY or frame.lens.view[0] < 0.98 * self._widest:
             return None
         self._tried_at, picture = frame.stamp, shrink(frame.picture, _SIDE)
-        lens, seen = frame.lens.resized(*picture.shape[1::-1]), landmarks(picture)
+        lens, seen = frame.lens.resized(*picture.shape[1::-1]), landmarks(picture, frame.border)
         for view, gaze in filter(None, (self._saved, self._recent)):
             if (pair := matches(view, seen)) and (fit := fit_turn(pair, lens))[1] < 2.0:
                 found = gaze_after(gaze, fit[0], lens)

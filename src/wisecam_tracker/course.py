@@ -9,8 +9,8 @@ import numpy as np
 from wisecam_core import Box, Lens
 from wisecam_core.arrays import Array
 from wisecam_core.geometry import box_around, box_middle, carry_box, clip_box, scale_box
-from wisecam_detector.alignment import STILL
 from wisecam_tracker.surroundings import Surroundings
+from wisecam_vision.alignment import STILL
 
 _VELOCITY_MEMORY = 0.25  # s
 _COASTS_FOR = 1.5  # s in which the speed of someone unseen fades

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -25,8 +26,10 @@ from wisecam_detector.detector import DOZES_AFTER, DOZING_PERIOD
 from wisecam_tracker import Sighting, Tracker
 from wisecam_tracker.anchor import Anchor, read_view
 from wisecam_tracker.gaze import GazeFilter
+from wisecam_tracker.presence import Presence
+from wisecam_tracker.runaway import RunawayGuard
 from wisecam_tracker.settings import TrackerSettings
-from wisecam_tracker.silhouette import moving_boxes
+from wisecam_tracker.silhouette import moving_boxes, on_foreground
 from wisecam_tracker.surroundings import Surroundings
 
 MISSES_BEFORE_DETECTING = 3
@@ -34,6 +37,9 @@ _FORGOTTEN_AFTER = 15.0  # s unseen
 _PROBATION = 6.0  # s that a new target has in which to go somewhere
 _UNSURE_AFTER = 0.5  # s with an unchecked box, after which the detector is asked
 _DENIALS = 3  # looks in a row in which the user's model does not recognise the target
+_WALKS_WITHIN = 1.0  # s since they last got somewhere
+_LIKE_HEIGHT = 2.0  # the ratio by which someone who comes back may differ
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,8 @@ class _Target:
     moved_at: float
     rested_toward: Angles  # where they were when they last moved
     rested_height: float  # and how many pixels tall
+    presence: Presence
+    guard: RunawayGuard = field(default_factory=RunawayGuard)
     has_moved: bool = False
     misses: int = 0
     denials: int = 0
@@ -110,7 +118,7 @@ class Follower:
         target, points = self._target, critical_points(sighting, frame.lens, gaze) if sighting else None
         size, confidence = (max(sighting.sides) / frame.lens.height, sighting.confidence) if sighting else (None, 1.0)
         return Report(
-            Observation(frame.stamp, gaze, points, frame.lens.view, zoom=zoom, size=size, confidence=confidence),
+            Observation(frame.stamp, gaze, points, frame.view, zoom=zoom, size=size, confidence=confidence),
             gaze_offset=(gaze[0] - reported[0], gaze[1] - reported[1]),
             target=target.number if target else 0,
             sighting=sighting,
@@ -139,20 +147,31 @@ class Follower:
         if (target := self._target) is None:
             return None
         target.rested_height *= self.scene.growth
-        if (sighting := target.tracker.follow(self.scene)) is None:
+        if sighting := target.tracker.follow(self.scene):
+            self._note_progress(target, sighting, frame, gaze)
+            target.presence.check(self.scene, sighting.box, frame.stamp - target.moved_at < _WALKS_WITHIN)
+            if objection := target.guard.objection(frame.stamp, gaze, frame.lens, sighting.centroid):
+                _log.warning("dropping target %d: %s", target.number, objection)
+            idle = not target.has_moved and frame.stamp - target.moved_at > _PROBATION
+            if objection or idle or target.presence.is_gone:
+                self._target = None
+                return None
+        else:
+            target.presence.lose_sight(self.scene.elapsed)
+        if sighting is None or target.presence.is_doubted:
             target.misses += 1
             self._target = target if frame.stamp - target.seen_at < _FORGOTTEN_AFTER else None
             return None
         target.misses, target.seen_at = 0, frame.stamp
-        target.seen_toward, (width, height) = frame.lens.to_angles(gaze, *sighting.centroid), sighting.box[2:]
+        target.seen_toward = frame.lens.to_angles(gaze, *sighting.centroid)
+        return sighting
+
+    def _note_progress(self, target: _Target, sighting: Sighting, frame: Frame, gaze: Angles) -> None:
+        width, height = sighting.box[2:]
         shift = math.dist(frame.lens.to_pixel(gaze, target.rested_toward), sighting.centroid)
         if shift > 0.5 * math.sqrt(width * height) or not 0.75 < height / target.rested_height < 1.33:
-            target.moved_at, target.rested_toward, target.rested_height = frame.stamp, target.seen_toward, height
-            target.has_moved = True
-        if not target.has_moved and frame.stamp - target.moved_at > _PROBATION:
-            self._target = None
-            return None
-        return sighting
+            target.rested_toward, target.rested_height = frame.lens.to_angles(gaze, *sighting.centroid), height
+            target.moved_at, target.has_moved = frame.stamp, True
 
     def _bores(self, target: _Target, stamp: float) -> bool:
         return stamp - target.moved_at > self._settings.give_up_after
@@ -163,6 +182,8 @@ class Follower:
             return sighting
         self._offered = None
         placed = [(one, box) for one in offered.found if (box := self._brought_up_to_date(one, offered.stamp))]
+        if not offered.recognised:
+            placed = [(one, found) for one, box in placed if (found := on_foreground(self.scene, box))]
         others = [(one, box) for one, box in placed if not sighting or not shared_area(box, sighting.box)]
         if target and sighting and offered.recognised:
             target.denials = target.denials + 1 if len(others) == len(placed) else 0
@@ -179,6 +200,7 @@ class Follower:
             vacant = frame.stamp - target.seen_at > self._settings.wait_for
         else:
             vacant = not target or self._bores(target, frame.stamp)
+        vacant = vacant and not self.scene.is_being_turned  # blur and changing light make phantoms
         allowed = [one for one in movers if self._settings.may_start(frame.lens.to_angles(gaze, *box_middle(one[1])))]
         return self._take_up(*allowed[0], frame, gaze) if vacant and allowed else sighting
 
@@ -191,11 +213,13 @@ class Follower:
 
     def _resume(self, target: _Target, detection: Detection, box: Box) -> Sighting:
         target.tracker.resume(self.scene, box, detection.velocity)
-        target.misses, target.seen_at = 0, self.scene.frame.stamp
+        target.misses, target.seen_at, target.presence = 0, self.scene.frame.stamp, Presence(self.scene, box)
         return _as_sighting(detection, box)
 
     def _within_reach(self, target: _Target, box: Box, frame: Frame, gaze: Angles) -> bool:
         distance = angle_between(target.seen_toward, frame.lens.to_angles(gaze, *box_middle(box)))
+        if not 1 / _LIKE_HEIGHT < box[3] / target.rested_height < _LIKE_HEIGHT:
+            return False
         return distance < math.sqrt(box[2] * box[3]) / frame.lens.fx * (1 + 1.5 * (frame.stamp - target.seen_at))
 
     def _brought_up_to_date(self, detection: Detection, stamp: float) -> Box | None:
@@ -214,7 +238,10 @@ class Follower:
         tracker.begin(self.scene, box, detection.velocity)
         self._count += 1
         place = frame.lens.to_angles(gaze, *box_middle(box))
-        self._target = _Target(tracker, self._count, frame.stamp, place, frame.stamp, place, box[3], has_moved=chosen)
+        self._target = _Target(
+            tracker, self._count, frame.stamp, place, frame.stamp, place, box[3], Presence(self.scene, box)
+        )
+        self._target.has_moved = chosen
         return _as_sighting(detection, box)
 
 

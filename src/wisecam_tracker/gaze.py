@@ -6,9 +6,9 @@ import math
 
 from wisecam_core import Angles
 from wisecam_core.geometry import nearest_turn
-from wisecam_detector.alignment import STILL, gaze_after
 from wisecam_tracker.anchor import Anchor
 from wisecam_tracker.surroundings import Surroundings
+from wisecam_vision.alignment import STILL, gaze_after
 
 _SETTLES_IN = 0.7  # s
 _FARTHEST = 0.6  # of the view; a larger disagreement means that the picture misled

@@ -11,8 +11,9 @@ import numpy as np
 from wisecam_core import Angles, Lens
 from wisecam_core.arrays import Picture
 from wisecam_core.geometry import angle_between
-from wisecam_detector.alignment import Aligner, exposure_gain
 from wisecam_detector.differencing import largest_channel
+from wisecam_vision.alignment import Aligner
+from wisecam_vision.lighting import exposure_gain, reshaded
 
 _KEPT, _TRIED = 8, 2
 _SAME_PLACE = 0.25  # of the view
@@ -34,17 +35,18 @@ class Keyframes:
         elsewhere = [one for one in self._kept if _distance(one.gaze, gaze) > _SAME_PLACE * lens.view[0]]
         self._kept = [_Keyframe(gaze, lens, background.copy(), known.copy()), *elsewhere][:_KEPT]
 
-    def recall(self, gaze: Angles, lens: Lens, picture: Picture) -> Iterator[tuple[Picture, Picture]]:
+    def recall(self, gaze: Angles, lens: Lens, picture: Picture, fixed: Picture) -> Iterator[tuple[Picture, Picture]]:
         """Backgrounds, each with its mask, lined up with this picture; the reported gaze is only a first guess."""
         size, grey = (lens.width, lens.height), cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
         near = [one for one in self._kept if one.lens == lens and angle_between(one.gaze, gaze) < 0.8 * lens.view[0]]
         for keyframe in sorted(near, key=lambda one: _distance(one.gaze, gaze))[:_TRIED]:
             aligner = Aligner()
             aligner.turn(cv2.cvtColor(keyframe.background, cv2.COLOR_BGR2GRAY), lens)
-            if (turn := aligner.turn(grey, lens, lens.homography(keyframe.gaze, lens, gaze))) is None:
+            if (turn := aligner.turn(grey, lens, lens.homography(keyframe.gaze, lens, gaze), border=fixed)) is None:
                 continue
-            known = cv2.erode(cv2.warpPerspective(keyframe.known, turn, size, flags=cv2.INTER_NEAREST), None)
+            known = cv2.erode(cv2.warpPerspective(keyframe.known, turn, size, flags=cv2.INTER_NEAREST), None) & ~fixed
             background = cv2.warpPerspective(keyframe.background, turn, size, borderMode=cv2.BORDER_REPLICATE)
+            background = reshaded(background, picture, known)
             background = cv2.transform(background, np.diag(exposure_gain(background, picture, known)))
             changed = cv2.compare(largest_channel(cv2.absdiff(background, picture)), 25, cv2.CMP_GT) & known
             if cv2.countNonZero(changed) < _MOST_CHANGE * cv2.countNonZero(known):

@@ -63,7 +63,7 @@ class TrackerNode(Stage[TrackerSettings]):
             header=header(frame.stamp),
             gaze=seen.gaze,
             gaze_offset=report.gaze_offset,
-            view=frame.lens.view,
+            view=frame.view,
             zoom=seen.zoom,
             home_misses=report.home_misses,
             target=report.target,

@@ -10,10 +10,10 @@ import numpy as np
 from wisecam_core import Box, WiseCamError
 from wisecam_core.arrays import Array
 from wisecam_core.geometry import box_around, box_middle, clip_box
-from wisecam_detector.alignment import STILL
 from wisecam_tracker.hue_model import HueModel, Pattern
 from wisecam_tracker.surroundings import Surroundings
 from wisecam_tracker.tracker import Sighting, Tracker
+from wisecam_vision.alignment import STILL
 
 # A state is x, y, the logarithms of width and height, and the angle.
 _X, _Y, _WIDTH, _HEIGHT, _ANGLE = range(5)

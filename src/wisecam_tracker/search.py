@@ -30,7 +30,7 @@ def _places(scene: Surroundings, course: Course) -> Iterator[Box]:
     width, height = course.box[2:]
     slack = 1.5 + 0.4 * min(course.unseen_for, 3)  # by which their size may have changed
     for left, top, wide, tall in moving_boxes(scene):
-        if wide * tall < width * height / slack**2 / 1.5:
+        if wide * tall < width * height / slack**2 / 1.5 or scene.is_moth((left, top, wide, tall)):
             continue
         if wide * tall < width * height * slack**2 and tall > height / slack:
             growth = min(tall / height, math.sqrt(slack)) ** min(course.unseen_for, 1)

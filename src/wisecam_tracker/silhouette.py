@@ -11,11 +11,13 @@ import numpy as np
 
 from wisecam_core import Box
 from wisecam_core.arrays import Array
-from wisecam_core.geometry import box_slices, scale_box, shared_area
+from wisecam_core.geometry import box_middle, box_slices, scale_box, shared_area
 from wisecam_tracker.appearance import ColourOdds, Looks, colour_bins, describe
 from wisecam_tracker.surroundings import Surroundings
 
 _USUAL_CHANGE = np.array([0.45, 0.16, 0.22])  # of the logarithms of width, height and area, as a person walks
+_KNOWN, _ON_IT = 0.6, 0.3  # shares of a box
+_LIKE_SIZE, _BEHIND_BY = 1.6, 2.5  # a ratio, and its own sizes
 _CLOSING = np.ones((5, 3), np.uint8)
 _OPENING = np.ones((2, 2), np.uint8)
 
@@ -114,6 +116,21 @@ class Build:
         self._size += (1 - math.exp(-min(scene.elapsed, 0.2) / 0.9)) * (size - self._size)
         self.unconfirmed_for *= 0.7
         return outline
+
+
+def on_foreground(scene: Surroundings, box: Box) -> Box | None:
+    """Where something that the detector found is now; None for a moth, or if only the background shows.
+
+    Differencing finds where a thing was a moment ago, which for someone quick and near is well behind them.
+    """
+    covered, known = scene.moving_share(box)
+    if known < _KNOWN:
+        return box
+    alike = [one for one in moving_boxes(scene) if 1 / _LIKE_SIZE < max(one[2:]) / max(box[2:]) < _LIKE_SIZE]
+    nearest = min(alike, key=lambda one: math.dist(box_middle(one), box_middle(box)), default=None)
+    if nearest and math.dist(box_middle(nearest), box_middle(box)) < _BEHIND_BY * math.sqrt(box[2] * box[3]):
+        return None if scene.is_moth(nearest) else box if covered > _ON_IT else nearest
+    return box if covered > _ON_IT / 3 and not scene.is_moth(box) else None
 
 
 def moving_boxes(scene: Surroundings) -> list[Box]:

@@ -10,10 +10,11 @@ import numpy as np
 from wisecam_core import Angles, Box, Frame, Lens
 from wisecam_core.arrays import Array, Picture
 from wisecam_core.geometry import box_middle, box_slices, scale_box
-from wisecam_core.intake import shrink
-from wisecam_detector.alignment import STILL, Aligner, exposure_gain
 from wisecam_detector.differencing import largest_channel
 from wisecam_tracker.keyframes import Keyframes
+from wisecam_vision.alignment import STILL, Aligner
+from wisecam_vision.intake import reduced
+from wisecam_vision.lighting import exposure_gain, glare, reshaded
 
 _SIDE = 256  # pixels along the small picture's longer side
 _BLENDS_IN = 0.6  # s for small changes of the background
@@ -24,6 +25,7 @@ _RESTED_AFTER = 0.8  # s
 _RING = np.array([(-3, 3, 0, 0, 0), (0, 0, -3, 3, 0)])
 _LEARN_EVERY = 0.085  # s
 _ADAPTS_IN = 20.0  # s over which a step of the exposure is let through to the tracker
+_MOTH, _SLIM = 0.2, 2.0  # the share of its box that glares; and height over width of someone in white
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
@@ -39,8 +41,9 @@ class Surroundings:
     turn_measured: bool  # from the picture, and not just reported
     foreground: Picture  # mask of what differs from the background
     known: Picture  # mask of where the background has been seen
-    background_showing: Picture  # mask of where it is known and not covered
+    background_showing: Picture  # mask of where it is known and not covered, or where nobody can be seen
 
+    _fixed: Picture  # mask of what is fixed to the sensor
     _standing: Picture  # hundredths of a second for which each foreground or unknown pixel has not changed
 
     def __init__(self, with_background: bool = True) -> None:
@@ -51,13 +54,14 @@ class Surroundings:
         self._background = np.zeros((0, 0, 3), np.uint8)
         self._grey = np.zeros((0, 0), np.uint8)
         self._stamp, self._turned_at, self._ghosts_at = math.inf, -math.inf, -math.inf
+        self._driven_at = -math.inf
         self._target: Box | None = None
         self.gaze: Angles | None = None
         self._exposure, self._unlearned, self._edges_at = 1.0, 0.0, -math.inf
 
     def see(self, frame: Frame, gaze: Angles | None = None) -> None:
         """`gaze` is what the head reports. It only tells where to look; the turn is measured from the picture."""
-        small = shrink(frame.picture, _SIDE, averaged=self._with_background)
+        small = reduced(frame, _SIDE, averaged=self._with_background)
         self.frame, self.small = frame, cv2.GaussianBlur(small, (3, 3), 0)
         stamp_before, self._stamp = self._stamp, frame.stamp
         self.elapsed = max(frame.stamp - stamp_before, 1e-3)
@@ -69,9 +73,10 @@ class Surroundings:
         gazes = (self.gaze, gaze) if gaze and self.gaze else ((0.0, 0.0), (0.0, 0.0))
         moved = gazes[0] != gazes[1] or self.growth != 1
         hint = lens.zoomed(1 / self.growth).homography(gazes[0], lens, gazes[1]) if moved else None
+        self._driven_at = frame.stamp if moved else self._driven_at
         gaze_before, self.gaze = self.gaze, gaze
         self._grey_before, self._grey = self._grey, cv2.cvtColor(self.small, cv2.COLOR_BGR2GRAY)
-        turn = self._aligner.turn(self._grey, lens, hint, self._target)
+        turn = self._aligner.turn(self._grey, lens, hint, self._target, frame.border)
         self.turn_measured = turn is not None
         if turn is None:
             turn = STILL if hint is None else hint
@@ -80,20 +85,19 @@ class Surroundings:
         )
         if not self._with_background:
             return
+        self._fixed = np.zeros_like(self._grey) if self._aligner.fixed is None else self._aligner.fixed
         if self._background.shape != self.small.shape:
             self._start_afresh()
         elif turn is not STILL:
             if gaze_before and frame.stamp - self._turned_at > _RESTED_AFTER:
-                self._keyframes.keep(gaze_before, before, self._background, self.known)
+                self._keyframes.keep(gaze_before, before, self._background, self.known & ~self._fixed)
             self._turn_background(turn)
         elif gaze and self._turned_at == stamp_before:
-            for background, known in self._keyframes.recall(gaze, lens, self.small):
-                cv2.copyTo(background, known & ~self.known, self._background)
-                self.known, self._edges_at = self.known | known, -math.inf
+            self._come_to_rest(gaze, lens)
         self._compare()
-        if cv2.countNonZero(self.foreground) > 0.65 * self.foreground.size:  # the lights, or the switch to infrared
+        if cv2.countNonZero(self.foreground) > 0.65 * cv2.countNonZero(~self._fixed):  # the lights, or infrared
             self._start_afresh()
-        self.background_showing = self.known & ~self.foreground
+        self.background_showing = self.known & ~self.foreground | self._fixed
 
     def learn(self, target: Box | None) -> None:
         """The background is not learned under the target, however long they stand."""
@@ -116,7 +120,7 @@ class Surroundings:
         cv2.copyTo(blended, free & ~cv2.dilate(self.foreground, None, iterations=2), self._background)
         cv2.copyTo(self.small, replaced, self._background)
         cv2.copyTo(self.small, ~self.known, self._background)
-        self.known |= replaced
+        self.known |= replaced & ~self._fixed
 
     def _ghosts(self, settled: Picture) -> Picture:
         """Mask of the places that someone has left: their outline is in the background, not in the picture."""
@@ -137,6 +141,24 @@ class Surroundings:
                 cv2.drawContours(ghosts, [outline], -1, 255, cv2.FILLED)
         return cv2.dilate(ghosts, None)
 
+    @property
+    def is_turning(self) -> bool:
+        return self.turn is not STILL
+
+    @property
+    def is_being_turned(self) -> bool:
+        """By its motors, as opposed to a camera that is carried about."""
+        return self._stamp - self._turned_at < _SETTLED_AFTER and abs(self._stamp - self._driven_at) < _RESTED_AFTER
+
+    def shows_background(self, box: Box) -> float:
+        """Up to 1, how well the edges of what is foreground in the box are the background's, whatever the light."""
+        inside = box_slices(scale_box(box, self.scale))
+        if not self.known[inside].size:
+            return 0.0
+        covered = (cv2.dilate(self.foreground[inside], None) & self.known[inside]) > 0
+        then, now = (_detail(picture[inside])[covered] for picture in (self._background, self.small))
+        return float(then @ now / (np.linalg.norm(then) * np.linalg.norm(now) + 1e-6))
+
     def evenly_exposed(self, part: Picture) -> Picture:
         """A part of either picture, with recent steps of the exposure taken out."""
         return part if abs(self._exposure - 1) < 0.02 else cv2.convertScaleAbs(part, alpha=1 / self._exposure)
@@ -152,6 +174,10 @@ class Surroundings:
         change = np.abs(self._grey[inside].astype(np.int16) - self._grey_before[inside])
         return bool(np.count_nonzero(change > 15) > 0.02 * change.size)
 
+    def is_moth(self, box: Box) -> bool:
+        """Of a tight box around some foreground."""
+        return box[3] < _SLIM * box[2] and glare(self.frame.picture, box) > _MOTH
+
     def is_below(self, box: Box) -> bool:
         """Under the camera, a person's shape changes beyond any rule."""
         return self.gaze is not None and self.frame.lens.to_angles(self.gaze, *box_middle(box))[1] < _FROM_ABOVE
@@ -159,7 +185,7 @@ class Surroundings:
     def moving_share(self, box: Box) -> tuple[float, float]:
         """Of the box's known background, the share that is covered; and the share of the box that is known."""
         inside = box_slices(scale_box(box, self.scale))
-        if not self.known[inside].size or not (known := cv2.countNonZero(self.known[inside])):
+        if not self.known[inside].size or not (known := cv2.countNonZero(self.known[inside] | self._fixed[inside])):
             return 0.0, 0.0
         return cv2.countNonZero(self.foreground[inside]) / known, known / self.known[inside].size
 
@@ -172,8 +198,19 @@ class Surroundings:
         self._background = cv2.warpPerspective(self._background, turn, size, borderMode=cv2.BORDER_REPLICATE)
         self.known, self._standing, self._grey_before = (
             cv2.warpPerspective(layer, turn, size, flags=cv2.INTER_NEAREST)
-            for layer in (self.known, self._standing, self._grey_before)
+            for layer in (self.known & ~self._fixed, self._standing, self._grey_before)
         )
+        self.known &= ~self._fixed
+        self._background = reshaded(self._background, self.small, self.known)
+
+    def _come_to_rest(self, gaze: Angles, lens: Lens) -> None:
+        """What was carried through the turn has taken on its blur, and counts only where the picture bears it out."""
+        self._compare()
+        self.known &= ~cv2.dilate(self.foreground, None)
+        for background, known in self._keyframes.recall(gaze, lens, self.small, self._fixed):
+            cv2.copyTo(background, known & ~self.known, self._background)
+            self.known |= known
+        self._edges_at = -math.inf
 
     def _compare(self) -> None:
         gain = exposure_gain(self._background, self.small, self.known)
@@ -190,3 +227,8 @@ class Surroundings:
             self._slack = cv2.convertScaleAbs(edges, alpha=0.6 if self._stamp - self._turned_at < 1.0 else 0.25)
             self._edges_at = self._stamp
         self.foreground = cv2.compare(cv2.subtract(change, self._slack), 11, cv2.CMP_GT) & self.known
+
+
+def _detail(picture: Picture) -> Array:
+    grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY).astype(np.float32)
+    return cv2.blur(grey, (3, 3)) - cv2.blur(grey, (9, 9))

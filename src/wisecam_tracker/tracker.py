@@ -12,8 +12,8 @@ import numpy as np
 from wisecam_core import Angles, Box, Frame, Lens, WiseCamError
 from wisecam_core.arrays import Array, Picture
 from wisecam_core.geometry import clip_box, scale_box
-from wisecam_core.intake import WORKING_SIDE, shrink
 from wisecam_tracker.surroundings import Surroundings
+from wisecam_vision.intake import WORKING_SIDE, shrink
 
 
 @dataclass(frozen=True)

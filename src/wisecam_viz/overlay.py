@@ -23,6 +23,8 @@ def annotate(frame: Frame, gaze: Angles, sighting: Sighting | None, goal: Angles
         for particle in sighting.particles.tolist():
             _draw_region(picture, particle, sighting.is_round, _WHITE, 1)
         picture = cv2.addWeighted(picture, 0.3, frame.picture, 0.7, 0)  # faint, or they would hide the target
+    if frame.border is not None:
+        picture[frame.border > 0] = 0
     if sighting:
         middle = sighting.centroid if sighting.angle or sighting.is_round else box_middle(sighting.box)
         _draw_region(picture, [*middle, *sighting.sides, sighting.angle], sighting.is_round, _YELLOW, 2)

@@ -13,11 +13,13 @@ import numpy as np
 
 from wisecam_core import Angles, WiseCamError
 from wisecam_core.back_off import BackOff
+from wisecam_core.geometry import nearest_turn
 from wisecam_onvif.soap import Rejected, Unreachable
 from wisecam_ptz_driver.stepper.settings import StepperSettings
 
 _DEAD_BAND = math.radians(0.9)  # cheap gears have about this much play
 _SURPRISE = math.radians(4.0)  # a correction beyond this means that the goal was not reached
+_LONGEST_WAY = math.radians(150)  # of one absolute move on a dome
 _SETTLES = 0.4  # s after the model's move ends
 _CHECK_EVERY = 2.0  # s between looks at whether the camera is there, and where it points
 _RENEW_EVERY = 1.0  # s, for a continuous move that would otherwise time out
@@ -44,6 +46,7 @@ class Pilot:
         self._settings, self._camera, self._clock = settings, camera, clock
         self._lock, self._back_off = threading.Lock(), BackOff()
         self._belief = settings.model(settings.command_delay)
+        self._ramp = max(settings.top_speeds) / self._belief.acceleration  # s
         self._goal, self._wanted_at = settings.home, -math.inf
         self._owed = np.zeros(2, bool)  # the axes that have yet to be sent to the goal
         self._lens, self._zoom_goal = settings.zoom_model(settings.command_delay), 0.0  # 0 while none is owed
@@ -103,7 +106,7 @@ class Pilot:
             elif self._velocity.any():
                 self._go_on_pulsing()
             # A relative move starts from wherever the last has got to, so it must wait for that to end.
-            elif self._owed.any() and (self._settings.moves == "absolute" or self._clock() >= self._rests_from):
+            elif self._owed.any() and (self._may_be_redirected() or self._clock() >= self._rests_from):
                 self._move()
                 self._rejections = 0
             elif self._clock() > max(self._rests_from + _SETTLES, self._checked_at + _CHECK_EVERY):
@@ -150,9 +153,13 @@ class Pilot:
             self._must_stop, self._velocity = False, np.zeros(2)
             self._belief.stop(now := self._clock())
             if self._rests_from > now:
-                self._rests_from = now + self._settings.command_delay + self._belief.speed / self._belief.acceleration
+                self._rests_from = now + self._settings.command_delay + self._ramp
         self._camera.stop()
         self._round_trip = self._round_trip or (self._clock() - now) / 2
+
+    def _may_be_redirected(self) -> bool:
+        is_far = self._settings.endless and abs(self._goal[0] - self.pose()[0]) > _LONGEST_WAY
+        return self._settings.moves == "absolute" and not is_far
 
     def _between_moves(self) -> bool:
         """On many cameras any order replaces the running one."""
@@ -162,7 +169,7 @@ class Pilot:
         with self._lock:
             goal, self._zoom_goal, self._zoomed_at = self._zoom_goal or 1.0, 0.0, self._clock()
             self._lens.zoom_to(goal, self._zoomed_at)
-            turning = self._zoomed_at < self._rests_from and math.isfinite(self._goal[0])
+            turning = self._zoomed_at < self._rests_from and math.isfinite(self._goal[0]) and not self._owed.any()
             position = self._settings.to_position(self._goal) if turning else None
         self._camera.zoom_to(self._settings.zoom_position(goal), position)
 
@@ -170,7 +177,14 @@ class Pilot:
         self._checked_at = self._clock()
         if self._settings.reports_position and (position := self._camera.position()):
             with self._lock:
-                self._place(self._settings.to_pose(*position))
+                pan, tilt = self._settings.to_pose(*position)
+                if self._settings.endless and self.ever_connected:  # its travel may be more than one turn
+                    believed = nearest_turn(pan, self._belief.pose(self._clock())[0])
+                    pan = believed if self._is_near_the_travel(believed) else pan
+                self._place((pan, tilt))
+
+    def _is_near_the_travel(self, pan: float) -> bool:
+        return self._settings.pan_range[0] - _SURPRISE < pan < self._settings.pan_range[1] + _SURPRISE
 
     def _place(self, pose: Angles) -> None:
         now = self._clock()
@@ -196,7 +210,11 @@ class Pilot:
                 self.dropped_goals += 1
                 return
             turn = np.subtract(goal, pose)
-            if settings.moves != "absolute":
+            if settings.moves == "absolute" and settings.endless and abs(turn[0]) > _LONGEST_WAY:
+                # It would take the short way round, through what lies beyond the travel limits.
+                turn[0] = math.copysign(_LONGEST_WAY, turn[0])
+                goal, self._owed[:], self._wanted_at = (pose[0] + float(turn[0]), goal[1]), True, now
+            elif settings.moves != "absolute":
                 # A pulse cannot end before the camera has answered its start.
                 shortest = np.abs(settings.steps) * self._round_trip * (settings.moves == "continuous")
                 turn *= owed & (np.abs(turn) > np.maximum(_DEAD_BAND, shortest / 2))
@@ -209,7 +227,7 @@ class Pilot:
                     self._wanted_at = now
                 goal = pose[0] + float(turn[0]), pose[1] + float(turn[1])
             self._belief.turn_to(goal, now)
-            seconds = np.abs(turn).max() / self._belief.speed + self._belief.speed / self._belief.acceleration
+            seconds = (np.abs(turn) / settings.top_speeds).max() + self._ramp
             self._rests_from = now + settings.command_delay + seconds
         if settings.moves == "absolute":
             self._camera.move("absolute", *settings.to_position(goal))

@@ -8,6 +8,7 @@ from typing import Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from wisecam_core import Angles
+from wisecam_core.geometry import nearest_turn, wrap
 from wisecam_core.settings import setting, suggestion
 from wisecam_onvif.login import Login
 from wisecam_ptz_driver.settings import KIND, DriverSettings
@@ -25,6 +26,8 @@ class StepperSettings(Login, DriverSettings):
         -165.0, "Leftward turn for an x of 1: degrees, or degrees a second for continuous moves", -1000, 1000
     )
     tilt_step_deg: float = setting(75.0, "Upward turn for a y of 1, likewise", -1000, 1000)
+    tilt_speed_deg: float = setting(0.0, "Top speed of the tilt, degrees a second; 0 means speed_deg", 0, 1000)
+    endless: bool = setting(False, "It pans without end, so its position leaps from 1 to -1 at a seam")
     reports_position: bool = setting(False, "Whether its reported position is true; if not, the picture is used")
     pan_position_deg: float = setting(-165.0, "Leftward turn for a position x of 1, degrees", -1000, 1000)
     tilt_position_deg: float = setting(75.0, "Upward turn for a position y of 1, degrees", -1000, 1000)
@@ -54,10 +57,17 @@ class StepperSettings(Login, DriverSettings):
     def steps(self) -> Angles:
         return radians(self.pan_step_deg), radians(self.tilt_step_deg)
 
+    @property
+    def top_speeds(self) -> Angles:
+        return radians(self.speed_deg), radians(self.tilt_speed_deg or self.speed_deg)
+
     def to_pose(self, x: float, y: float) -> Angles:
-        return radians(x * self.pan_position_deg), radians(y * self.tilt_position_deg + self.tilt_zero_deg)
+        pan = radians(x * self.pan_position_deg)
+        if self.endless:
+            pan = nearest_turn(pan, sum(self.pan_range) / 2)
+        return pan, radians(y * self.tilt_position_deg + self.tilt_zero_deg)
 
     def to_position(self, pose: Angles) -> tuple[float, float]:
-        x = pose[0] / radians(self.pan_position_deg)
+        x = (wrap(pose[0]) if self.endless else pose[0]) / radians(self.pan_position_deg)
         y = (pose[1] - radians(self.tilt_zero_deg)) / radians(self.tilt_position_deg)
         return min(max(x, -1.0), 1.0), min(max(y, -1.0), 1.0)

@@ -145,10 +145,10 @@ class WireGimbal(Gimbal):
         self._line.order("motion" if any(steps) else HALT, packets)
 
     def _pursue(self, goal: Angles, pose: Angles, now: float) -> None:
-        belief = self._belief
-        seconds = _APPROACH + self._settings.command_delay + belief.speed / belief.acceleration / 2
+        top = math.radians(self._settings.speed_deg)
+        seconds = _APPROACH + self._settings.command_delay + top / self._belief.acceleration / 2
         pan, tilt = (
-            math.copysign(min(max(abs(there - here) / seconds, table[1]), belief.speed), there - here)
+            math.copysign(min(max(abs(there - here) / seconds, table[1]), top), there - here)
             * (abs(there - here) > max(_ARRIVED, table[1] * _APPROACH / 2))
             for there, here, table in zip(goal, pose, self._speeds, strict=True)
         )

@@ -27,4 +27,7 @@ QUIRKS = {
     "empty_xaddr": "names no host for its services (yi-hack)",
     "no_get_services": "knows only GetCapabilities",
     "clock_skew": "has a clock that is an hour off",
+    "endless": "pans without end, and its position leaps from 1 to -1 at the seam (a dome)",
+    "jammed_tilt": "does not tilt, although its position says so",
+    "even_motors": "obeys after always the same delay, and tilts as fast as it pans, as no real one does",
 }

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 import cv2
 import numpy as np
 
 from wisecam_core import Angles, Box, Lens
 from wisecam_core.arrays import Array, Picture
+from wisecam_vision.overlay import OverlayMask
 
 STILL = np.eye(3)  # returned as this very object, so that callers can skip their warps
 _GRID = 8, 6  # one corner from each cell, so that no person outvotes the scene
@@ -19,15 +22,47 @@ _FLOW = {"winSize": (11, 11), "maxLevel": 3, "criteria": (cv2.TERM_CRITERIA_COUN
 
 class Aligner:
     def __init__(self) -> None:
+        self.fixed: Picture | None = None  # mask of what does not turn with the scene: the border and any overlay
+        self._overlay = OverlayMask()
+        self._grey: Picture | None = None
+        self._border: tuple[Picture, Picture] | None = None  # as given, and at the picture's size
         self._previous: Picture | None = None
         self._lens: Lens | None = None
         self._corners, self._corners_age = np.empty((0, 2), np.float32), _FRESH_CORNERS_EVERY
 
-    def turn(self, grey: Picture, lens: Lens, hint: Array | None = None, ignore: Box | None = None) -> Array | None:
+    def turn(
+        self,
+        grey: Picture,
+        lens: Lens,
+        hint: Array | None = None,
+        ignore: Box | None = None,
+        border: Picture | None = None,
+    ) -> Array | None:
         """The homography from the previous picture to this one, or None if the pictures do not tell.
 
         `hint` is what the motors say; it only tells where to look. `ignore` is a person in the previous picture.
         """
+        before, self._grey = self._grey, grey
+        self._mask_what_is_fixed(grey, border)
+        turn = self._zoom_and_rotation(grey, lens, hint, ignore)
+        if turn is not None and turn is not STILL and before is not None:
+            self._overlay.learn(before, grey, turn, ignore)
+            self._mask_what_is_fixed(grey, border)
+        return turn
+
+    def _mask_what_is_fixed(self, grey: Picture, border: Picture | None) -> None:
+        if border is None:
+            self._border = None
+        elif not self._border or self._border[0] is not border or self._border[1].shape != grey.shape:
+            self._border = (
+                border,
+                cv2.dilate(cv2.resize(border, grey.shape[::-1], interpolation=cv2.INTER_NEAREST), None),
+            )
+        found = self._overlay.mask, self._border[1] if self._border else None
+        masks = [mask for mask in found if mask is not None and mask.shape == grey.shape]
+        self.fixed = reduce(cv2.bitwise_or, masks) if masks else None
+
+    def _zoom_and_rotation(self, grey: Picture, lens: Lens, hint: Array | None, ignore: Box | None) -> Array | None:
         before, self._lens = self._lens or lens, lens
         if before == lens or self._previous is None or self._previous.shape != grey.shape:
             return self._rotation(grey, lens, hint, ignore)
@@ -44,7 +79,7 @@ class Aligner:
             self._corners_age = _FRESH_CORNERS_EVERY
             return None
         if self._corners_age >= _FRESH_CORNERS_EVERY:
-            self._corners, self._corners_age = _corners(previous), 0
+            self._corners, self._corners_age = _corners(previous, self.fixed), 0
         corners = self._corners
         if ignore is not None:
             corners = corners[((corners < ignore[:2]) | (corners > np.add(ignore[:2], ignore[2:]))).any(axis=1)]
@@ -62,8 +97,11 @@ class Aligner:
         return turn
 
 
-def _corners(grey: Picture) -> Array:
-    strength = cv2.cornerMinEigenVal(cv2.pyrDown(grey), 3)[3:-3, 3:-3]
+def _corners(grey: Picture, fixed: Picture | None) -> Array:
+    strength = cv2.cornerMinEigenVal(cv2.pyrDown(grey), 3)
+    if fixed is not None:
+        strength[cv2.dilate(fixed[::2, ::2], None, iterations=2) > 0] = 0
+    strength = strength[3:-3, 3:-3]
     (columns, rows), (height, width) = _GRID, strength.shape
     tall, wide = height // rows, width // columns
     if not tall or not wide:
@@ -117,12 +155,17 @@ def _measure(previous: Picture, current: Picture, corners: Array, lens: Lens, gu
 
 
 def rotation(before: Array, after: Array, lens: Lens) -> Array:
-    """The homography of the rotation that best carries one set of rays onto the other (Kabsch)."""
+    """The homography of the rotation that best carries one set of points onto the other."""
     to_ray = lens.to_rays
     rays = np.stack([before, after]) @ to_ray[:, :2].T + to_ray[:, 2]
     rays /= np.linalg.norm(rays, axis=2, keepdims=True)
-    left, _, right = np.linalg.svd(rays[1].T @ rays[0])
-    return lens.matrix @ (left * (1, 1, np.linalg.det(left @ right))) @ right @ to_ray
+    return lens.matrix @ kabsch(*rays) @ to_ray
+
+
+def kabsch(before: Array, after: Array) -> Array:
+    """The rotation that best carries one set of unit rays onto the other."""
+    left, _, right = np.linalg.svd(after.T @ before)
+    return (left * (1, 1, np.linalg.det(left @ right))) @ right
 
 
 def gaze_after(gaze: Angles, turn: Array, lens: Lens) -> Angles:
@@ -136,11 +179,3 @@ def _coarse_turn(previous: Picture, current: Picture, lens: Lens) -> Array:
     shift = 4 * np.array(cv2.phaseCorrelate(*tiny, cv2.createHanningWindow(tiny[0].shape[::-1], cv2.CV_32F))[0])
     around_middle = (lens.cx, lens.cy) + np.array([(-20.0, 0.0), (20.0, 0.0), (0.0, -20.0), (0.0, 20.0)])
     return rotation(around_middle - shift / 2, around_middle + shift / 2, lens)
-
-
-def exposure_gain(reference: Picture, picture: Picture, valid: Picture | None = None) -> Array:
-    """For each channel, by how much the picture is brighter than the reference."""
-    sample = np.s_[6::16, 6::16]
-    ratios = (picture[sample].astype(np.float32) + 4) / (reference[sample].astype(np.float32) + 4)
-    ratios = ratios.reshape(-1, *picture.shape[2:]) if valid is None else ratios[valid[sample] > 0]
-    return np.sort(ratios, axis=0)[len(ratios) // 2] if len(ratios) else np.ones(picture.shape[2:])

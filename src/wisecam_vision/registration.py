@@ -1,0 +1,66 @@
+"""The turn between two pictures that may be far apart in time and angle."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from wisecam_core import Lens
+from wisecam_core.arrays import Array, Picture
+from wisecam_vision.alignment import rotation
+
+FEWEST_MATCHES = 20
+_UNMOVED = 2.5  # pixels
+_GRID = 12  # cells along each side, for how widely matches are spread
+_LEAST_SPREAD = 0.12  # of those cells; a clock and a logo cover less
+
+Pair = tuple[Array, Array]  # the same points in two pictures
+
+
+class Landmarks(NamedTuple):
+    points: Array
+    descriptors: Array
+    size: tuple[int, int]  # of their picture
+
+
+def landmarks(picture: Picture, border: Picture | None = None) -> Landmarks:
+    grey = cv2.createCLAHE(2.0, (4, 4)).apply(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY))
+    inside = None if border is None else cv2.erode(~cv2.resize(border, grey.shape[::-1]), None, iterations=3)
+    found, descriptors = cv2.SIFT_create(2000, contrastThreshold=0.02).detectAndCompute(grey, inside)
+    return Landmarks(np.array([one.pt for one in found], np.float32), descriptors, (grey.shape[1], grey.shape[0]))
+
+
+def matches(before: Landmarks, after: Landmarks, slack: float = 2.5) -> Pair | None:
+    """None if too few agree on one turn, to within `slack` pixels of what a pinhole would show."""
+    if min(len(before.points), len(after.points)) < FEWEST_MATCHES:
+        return None
+    nearest = cv2.BFMatcher().knnMatch(before.descriptors, after.descriptors, k=2)
+    clear = [(best.queryIdx, best.trainIdx) for best, second in nearest if best.distance < 0.75 * second.distance]
+    if len(clear) < FEWEST_MATCHES:
+        return None
+    first, second = (found.points[rows] for found, rows in zip((before, after), np.transpose(clear), strict=True))
+    # A burnt-in clock matches itself in place, and may outnumber the scene; but the scene is spread wider.
+    moved = np.hypot(*(first - second).T) > _UNMOVED
+    turned, unturned = (_agreeing(first[rows], second[rows], slack) for rows in (moved, ~moved))
+    if unturned and _spread(unturned, before.size) > max(_spread(turned, before.size), _LEAST_SPREAD):
+        return unturned
+    return turned if _spread(turned, before.size) > _LEAST_SPREAD / 2 else None
+
+
+def _agreeing(first: Array, second: Array, slack: float) -> Pair | None:
+    if len(first) < FEWEST_MATCHES:
+        return None
+    agree = cv2.findHomography(first, second, cv2.RANSAC, slack)[1][:, 0] == 1
+    return (first[agree], second[agree]) if agree.sum() >= FEWEST_MATCHES else None
+
+
+def _spread(pair: Pair | None, size: tuple[int, int]) -> float:
+    return len(np.unique((pair[0] * _GRID // size), axis=0)) / _GRID**2 if pair else 0.0
+
+
+def fit_turn(pair: Pair, lens: Lens) -> tuple[Array, float]:
+    """The homography of the best pure turn, and its median miss in pixels."""
+    turn = rotation(*pair, lens)
+    return turn, float(np.median(np.hypot(*(cv2.perspectiveTransform(pair[0][None], turn)[0] - pair[1]).T)))
