@@ -21,6 +21,7 @@ from wisecam_sim.onvif import server
 from wisecam_sim.onvif.quirks import QUIRKS
 from wisecam_sim.pca9685 import Pca9685Chip, Servo, ServoBracket
 from wisecam_sim.scene import Scene
+from wisecam_sim.sensor import Conditions
 from wisecam_tracker.settings import TrackerSettings
 
 LENS = Lens.from_view(400, 300, math.radians(80))
@@ -37,9 +38,14 @@ CAMERAS = {
     "Imou": (["fov_only", "no_position", "clock_skew"], "fov"),
     "Foscam": (["no_relative", "status_hangs"], "continuous"),
     "Uniview and INSTAR": (["fov_only", "ignores_fov_moves", "digest_only", "empty_xaddr"], "continuous"),
+    "dome": (["endless", "even_motors"], "relative"),
     "no-name": (["continuous_only", "no_position", "ignores_timeout", "ignores_stop", "wrong_xaddr"], "continuous"),
 }
-HOPELESS = {"onvif_off": "ONVIF is switched on", "separate_account": "separate ONVIF account"}
+HOPELESS = {
+    "jammed_tilt": "the tilt does not move",
+    "onvif_off": "ONVIF is switched on",
+    "separate_account": "separate ONVIF account",
+}
 
 
 def calibrate(tmp_path, profile, *changes, options=()):
@@ -71,7 +77,8 @@ def test_calibrate_then_follow(tmp_path, monkeypatch, name):
     monkeypatch.setattr(server, "FREEZES_EVERY", 2.0)
     monkeypatch.setattr(server, "FROZEN_FOR", 1.0)
     route = walk((0, 7, -1), (9, 5.5, 7), (11, 5.5, 7), (24, 5.5, -6.5), (40, 5.5, -6.5))
-    film = SimulatedFilm(Scene(LENS, people=[route]), 0.5)
+    barrel = next(node.settings.model() for node in plan("stepper", sim=True, changes=SMALL) if node.node == "camera")
+    film = SimulatedFilm(Scene(barrel, people=[route], conditions=Conditions(overlay=True)), 0.5)
     emulated, onvif = emulate(driver.model_copy(update={"command_delay": 0.2}), film.now)
     film.true_pose = emulated.mechanics.true_pose
     loop = StepperLoop(film, onvif, driver, found["tracker"], camera.model(), camera.video_delay)

@@ -84,7 +84,8 @@ def bench(request):
         settings, open_gimbal = HEADS[request.param]
     else:
         steps = {"pan_step_deg": -60, "tilt_step_deg": 60} if request.param == "continuous" else {}
-        motors = {"speed_deg": 60, "acceleration_deg": 200, "watchdog": 0.3}
+        # No picture corrects the pose here, so the motors are as the settings say.
+        motors = {"speed_deg": 60, "acceleration_deg": 200, "watchdog": 0.3, "quirks": ["even_motors"]}
         motors |= {"zooms": [1, 4]} if request.param == "absolute" else {}
         settings, open_gimbal = (
             StepperSettings(emulate=True, moves=request.param, **SLOW | motors | steps),

@@ -61,7 +61,7 @@ def calibrate(plans: list[NodePlan], out: Path, force: bool, ask: Callable[[str]
         else:
             raise WiseCamError("the simulated head needs no calibration")
     lens = (measured.camera.upside_down() if camera.upside_down else measured.camera).resized(*film.size)
-    found = {name: round(value, 3) if isinstance(value, float) else value for name, value in found.items()}
+    found = {name: round(float(value), 3) if isinstance(value, float) else value for name, value in found.items()}
     seen = {"video_delay": max(round(measured.delay - found["command_delay"], 3), 0.0)}
     sections = _sections(settings, found, seen if camera.camera_info else seen | lens_parameters(lens))
     if not found.get("reports_position", True):

@@ -202,7 +202,7 @@ class Survey:
 
 def around_home(home: Angles, pans: list[float], tilts: list[float]) -> dict[str, float]:
     """The driver's parameters for these degrees, with the limits widened if home lies beyond one."""
-    found = {}
+    found: dict[str, float] = {}
     for axis, angle, (low, high) in zip(AXES, home, (pans, tilts), strict=True):
         found |= {f"home_{axis}_deg": angle, f"{axis}_min_deg": min(low, angle), f"{axis}_max_deg": max(high, angle)}
     return found

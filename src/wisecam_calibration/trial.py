@@ -36,7 +36,7 @@ class Timing(NamedTuple):
 def try_move(film: Film, move: Callable[[], None]) -> Trial:
     film.before_move()
     shots, aligner = [_small(latest := film.next_shot())], Aligner()
-    lens = Lens.from_view(*shots[0].picture.shape[::-1], hfov=1.0)  # any tells rest from motion
+    lens = Lens.from_view(shots[0].picture.shape[1], shots[0].picture.shape[0], 1.0)  # any tells rest from motion
     aligner.turn(shots[0].picture, lens)
     began, moved_at = film.now(), None
     move()

@@ -50,7 +50,7 @@ class Views:
     def add(self, picture: Picture) -> View:
         if picture.shape[1::-1] != self._size:
             raise WiseCamError("the picture's size changed in mid-calibration")
-        seen, links = landmarks(picture), []
+        seen, links = landmarks(picture), list[tuple[View, Pair]]()
         usual = list(dict.fromkeys([self._all[0], self.latest]))
         for earlier in usual + [view for view in reversed(self._all) if view not in usual]:
             if (not links or earlier in usual) and (pair := matches(earlier.landmarks, seen, _SLACK * self._size[0])):

@@ -11,7 +11,7 @@ from wisecam_core import Angles, Frame, WiseCamError
 from wisecam_core.arrays import Picture
 from wisecam_vision.alignment import gaze_after
 from wisecam_vision.intake import shrink
-from wisecam_vision.registration import Landmarks, fit_turn, landmarks, matches
+from wisecam_vision.registration import Landmarks, landmarks, matches, register
 
 _SIDE = 480
 _EVERY = 10.0  # s between tries while the camera rests
@@ -45,8 +45,8 @@ class Anchor:
         self._tried_at, picture = frame.stamp, shrink(frame.picture, _SIDE)
         lens, seen = frame.lens.resized(*picture.shape[1::-1]), landmarks(picture, frame.border)
         for view, gaze in filter(None, (self._saved, self._recent)):
-            if (pair := matches(view, seen)) and (fit := fit_turn(pair, lens))[1] < 2.0:
-                found = gaze_after(gaze, fit[0], lens)
+            if (turn := register(view, seen, lens)) is not None:
+                found = gaze_after(gaze, turn, lens)
                 if math.dist(found, self._home) < _CLOSE:
                     self._recent = seen, found
                 elif math.dist(found, believed) > _CLOSE and self._saved and view is self._saved[0]:

@@ -208,7 +208,8 @@ class Follower:
         """Over a background not yet learned, the tracker's box may have lost the person's shape."""
         if target.tracker.unsure_for < _UNSURE_AFTER or overlap(box, sighting.box) > 0.4:
             return False
-        whole = (detection.score > 0.75 and box[3] > 0.8 * sighting.box[3]) or self.scene.is_below(box)
+        sharp = detection.score > 0.75 and not self.scene.is_being_turned
+        whole = (sharp and box[3] > 0.8 * sighting.box[3]) or self.scene.is_below(box)
         return whole and target.tracker.recognises(self.scene, box)
 
     def _resume(self, target: _Target, detection: Detection, box: Box) -> Sighting:

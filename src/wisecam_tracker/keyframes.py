@@ -12,7 +12,7 @@ from wisecam_core import Angles, Lens
 from wisecam_core.arrays import Picture
 from wisecam_core.geometry import angle_between
 from wisecam_detector.differencing import largest_channel
-from wisecam_vision.alignment import Aligner
+from wisecam_vision.alignment import align
 from wisecam_vision.lighting import exposure_gain, reshaded
 
 _KEPT, _TRIED = 8, 2
@@ -40,9 +40,11 @@ class Keyframes:
         size, grey = (lens.width, lens.height), cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
         near = [one for one in self._kept if one.lens == lens and angle_between(one.gaze, gaze) < 0.8 * lens.view[0]]
         for keyframe in sorted(near, key=lambda one: _distance(one.gaze, gaze))[:_TRIED]:
-            aligner = Aligner()
-            aligner.turn(cv2.cvtColor(keyframe.background, cv2.COLOR_BGR2GRAY), lens)
-            if (turn := aligner.turn(grey, lens, lens.homography(keyframe.gaze, lens, gaze), border=fixed)) is None:
+            then, hint = (
+                cv2.cvtColor(keyframe.background, cv2.COLOR_BGR2GRAY),
+                lens.homography(keyframe.gaze, lens, gaze),
+            )
+            if (turn := align(then, grey, lens, hint, fixed)) is None:
                 continue
             known = cv2.erode(cv2.warpPerspective(keyframe.known, turn, size, flags=cv2.INTER_NEAREST), None) & ~fixed
             background = cv2.warpPerspective(keyframe.background, turn, size, borderMode=cv2.BORDER_REPLICATE)

@@ -43,7 +43,7 @@ class Presence:
     def check(self, scene: Surroundings, box: Box, walking: bool) -> None:
         self._unchecked += scene.elapsed
         self._walked_here &= not scene.is_turning
-        if self._unchecked < _LOOK_EVERY:
+        if self._unchecked < _LOOK_EVERY or (walking and scene.is_turning and not self.is_doubted):
             return
         seconds, self._unchecked = min(self._unchecked, 2 * _LOOK_EVERY), 0.0
         left, top, width, height = box
@@ -51,12 +51,14 @@ class Presence:
         around = np.maximum(*(_colours(scene, side) for side in beside))
         own = float(np.maximum(np.minimum(inside, self._colours) - around, 0).sum())
         covered, known = scene.moving_share(box)
-        walking = walking and scene.stirs(box) and not scene.is_turning
+        walking = walking and scene.stirs(box) and not scene.is_turning  # a turn stirs everything
         self._walked_here |= walking
-        if known > _KNOWN and (covered < _COVERED or scene.shows_background(box) > _SAME_EDGES):
-            present = False
+        stands_out = own > max(_STANDS_OUT, _AS_USUAL * self._own)
+        if known > _KNOWN and not scene.is_turning:
+            hides = covered > _COVERED and scene.shows_background(box) < _SAME_EDGES
+            present = walking or (hides and (self._walked_here or stands_out))
         else:
-            present = walking or (known > _KNOWN and self._walked_here) or own > max(_STANDS_OUT, _AS_USUAL * self._own)
+            present = walking or stands_out
         self.dbg = (covered, known, scene.shows_background(box), own, walking, self._walked_here, self._own)
         self._absent_for = max(self._absent_for - 2 * seconds, 0.0) if present else self._absent_for + seconds
         if present:

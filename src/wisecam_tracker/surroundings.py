@@ -13,6 +13,7 @@ from wisecam_core.geometry import box_middle, box_slices, scale_box
 from wisecam_detector.differencing import largest_channel
 from wisecam_tracker.keyframes import Keyframes
 from wisecam_vision.alignment import STILL, Aligner
+from wisecam_vision.bridge import Bridge
 from wisecam_vision.intake import reduced
 from wisecam_vision.lighting import exposure_gain, glare, reshaded
 
@@ -50,7 +51,7 @@ class Surroundings:
         """Without a background, only the turn is measured, and there are no masks."""
         self._with_background = with_background
         self._lens: Lens | None = None
-        self._aligner, self._keyframes = Aligner(), Keyframes()
+        self._aligner, self._bridge, self._keyframes = Aligner(), Bridge(), Keyframes()
         self._background = np.zeros((0, 0, 3), np.uint8)
         self._grey = np.zeros((0, 0), np.uint8)
         self._stamp, self._turned_at, self._ghosts_at = math.inf, -math.inf, -math.inf
@@ -78,8 +79,7 @@ class Surroundings:
         self._grey_before, self._grey = self._grey, cv2.cvtColor(self.small, cv2.COLOR_BGR2GRAY)
         turn = self._aligner.turn(self._grey, lens, hint, self._target, frame.border)
         self.turn_measured = turn is not None
-        if turn is None:
-            turn = STILL if hint is None else hint
+        turn = self._bridge.turn(frame.stamp, self.small, lens, turn, STILL if hint is None else hint)
         self.turn = (
             STILL if turn is STILL else frame.lens.matrix @ lens.to_rays @ turn @ lens.matrix @ frame.lens.to_rays
         )

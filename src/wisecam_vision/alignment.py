@@ -97,6 +97,13 @@ class Aligner:
         return turn
 
 
+def align(before: Picture, after: Picture, lens: Lens, hint: Array | None, fixed: Picture | None) -> Array | None:
+    """`Aligner.turn`, of two pictures that are not of one run."""
+    aligner = Aligner()
+    aligner.turn(before, lens)
+    return aligner.turn(after, lens, hint, border=fixed)
+
+
 def _corners(grey: Picture, fixed: Picture | None) -> Array:
     strength = cv2.cornerMinEigenVal(cv2.pyrDown(grey), 3)
     if fixed is not None:

@@ -20,7 +20,7 @@ _MARGIN = 2  # pixels
 class OverlayMask:
     def __init__(self) -> None:
         self.mask: Picture | None = None  # while nothing has been found
-        self._belief = np.zeros((0, 0), np.float32)
+        self._belief: Array = np.zeros((0, 0), np.float32)
 
     def learn(self, previous: Picture, current: Picture, turn: Array, person: Box | None) -> None:
         """Of two grey pictures. The `person` may be turning with the camera."""

@@ -12,7 +12,7 @@ from wisecam_core.arrays import Array, Picture
 from wisecam_vision.alignment import rotation
 
 FEWEST_MATCHES = 20
-_UNMOVED = 2.5  # pixels
+_UNMOVED, _USUAL_MISS = 2.5, 2.0  # pixels
 _GRID = 12  # cells along each side, for how widely matches are spread
 _LEAST_SPREAD = 0.12  # of those cells; a clock and a logo cover less
 
@@ -60,7 +60,10 @@ def _spread(pair: Pair | None, size: tuple[int, int]) -> float:
     return len(np.unique((pair[0] * _GRID // size), axis=0)) / _GRID**2 if pair else 0.0
 
 
-def fit_turn(pair: Pair, lens: Lens) -> tuple[Array, float]:
-    """The homography of the best pure turn, and its median miss in pixels."""
+def register(before: Landmarks, after: Landmarks, lens: Lens) -> Array | None:
+    """The homography of the turn between two pinhole pictures; None if no turn explains them."""
+    if (pair := matches(before, after)) is None:
+        return None
     turn = rotation(*pair, lens)
-    return turn, float(np.median(np.hypot(*(cv2.perspectiveTransform(pair[0][None], turn)[0] - pair[1]).T)))
+    miss = np.median(np.hypot(*(cv2.perspectiveTransform(pair[0][None], turn)[0] - pair[1]).T))
+    return turn if miss < _USUAL_MISS else None
