@@ -17,12 +17,14 @@ from wisecam_eval.drift import home_errors
 from wisecam_eval.stepper_loop import StepperLoop
 from wisecam_ptz_driver.servo import ServoGimbal, ServoSettings, emulate_servos
 from wisecam_ptz_driver.stepper.gimbal import emulate
+from wisecam_ptz_driver.stepper.pilot import Pilot
 from wisecam_sim.onvif import server
 from wisecam_sim.onvif.quirks import QUIRKS
 from wisecam_sim.pca9685 import Pca9685Chip, Servo, ServoBracket
-from wisecam_sim.scene import Scene
+from wisecam_sim.scene import Exposure, Scene
 from wisecam_sim.sensor import Conditions
 from wisecam_tracker.settings import TrackerSettings
+from wisecam_vision.camera_model import CameraModel
 
 LENS = Lens.from_view(400, 300, math.radians(80))
 SMALL = ["camera.width=400", "camera.height=300", "driver.timeout=0.3"]
@@ -180,3 +182,131 @@ def test_measuring_servos_keeps_to_the_given_travel():
     film.true_pose = lambda: poses.append(bracket.true_pose(film.now())) or poses[-1]
     ServoCalibration(ServoGimbal(unscaled(given), chip), film, print, None).run(given)
     assert np.degrees(np.abs(poses).max()) < 10.7
+
+
+class Bench:
+    """An emulated camera, filmed through a lens of another family than the one that is fitted."""
+
+    def __init__(self, *changes, lens=LENS, scene=Scene):
+        self.driver = plan("stepper", sim=True, changes=["driver.timeout=0.3", *changes])[0].settings
+        self.film, self.poses = SimulatedFilm(scene(lens, people=0, conditions=Conditions(overlay=True)), 0.5), []
+        self.emulated, self.onvif = emulate(self.driver, self.film.now)
+        self.film.true_pose, self.said = self._gaze, []
+
+    def _gaze(self):
+        """Home faces the yard, whatever its pan."""
+        self.poses.append(pose := self.emulated.mechanics.true_pose())
+        return pose[0] - self.driver.home[0], pose[1]
+
+    def run(self, given=None):
+        self.onvif.connect()
+        try:
+            return StepperCalibration(self.onvif, self.film, self.said.append).run(given or self.driver)
+        finally:
+            self.film.wait(2)
+            self.emulated.power_off()
+
+    @property
+    def is_back(self):
+        return self.poses[-1] == pytest.approx(self.poses[0], abs=math.radians(2))
+
+
+def test_a_squeezed_barrel_lens_uneven_motors_and_the_errors_are_measured():
+    view = np.radians([100, 58])
+    truth = CameraModel.from_view((400, 328), *view, (0.51, 0.49), (-0.27, 0.085, 0.0005, 0.0, -0.011), "plumb_bob")
+    measured, found = (bench := Bench(lens=truth)).run()
+    assert measured.camera.view == pytest.approx(view, rel=0.02)
+    pixels = np.array([(40.0, 40.0), (360.0, 290.0)])
+    assert np.dot(*measured.camera.to_rays(pixels)) == pytest.approx(np.dot(*truth.to_rays(pixels)), abs=0.03)
+    assert (found["speed_deg"], found["tilt_speed_deg"]) == pytest.approx((60, 36), rel=0.08)
+    assert 0 < math.degrees(measured.lens_error) < 0.2 and 0.1 < math.degrees(measured.aim_error) < 1.5
+    assert sum(line.startswith("Step") for line in bench.said) == 4 and bench.is_back
+
+
+@pytest.mark.parametrize("quirks", ["", "continuous_only,no_position"])
+def test_it_keeps_to_narrow_travel_limits(quirks):
+    limits = "pan_min_deg=-30", "pan_max_deg=12", "tilt_min_deg=-34", "tilt_max_deg=-8"
+    bench = Bench(f"driver.quirks=[{quirks}]", *(f"driver.{limit}" for limit in limits))
+    assert bench.run()[0].camera.view == pytest.approx(LENS.view, rel=0.03)
+    assert (np.degrees(bench.poses) > (-30, -34)).all() and (np.degrees(bench.poses) < (12, -8)).all()
+
+
+@pytest.mark.parametrize(("quirks", "when"), [("", 19.3), ("continuous_only,no_position", 16.9)])
+def test_ctrl_c_puts_the_aim_back(quirks, when):
+    bench = Bench(f"driver.quirks=[{quirks}]")
+
+    def interrupt():
+        if bench.film.now() > when and abs(bench.poses[-1][0]) > 0.15 and bench.emulated.mechanics.moving:
+            bench.film.on_tick = lambda: None
+            raise KeyboardInterrupt
+
+    bench.film.on_tick = interrupt
+    with pytest.raises(KeyboardInterrupt):
+        bench.run()
+    assert bench.is_back
+
+
+def test_the_aim_is_put_back_blind_when_the_video_ends():
+    class Ending(Scene):
+        ended = False
+
+        def expose(self, time, gaze, zoom):
+            self.ended |= gaze[0] > 0.25
+            return None if self.ended else super().expose(time, gaze)
+
+    with pytest.raises(WiseCamError, match="no video"):
+        (bench := Bench(scene=Ending)).run()
+    assert bench.is_back
+
+
+def test_a_blank_wall_is_named_although_its_clock_has_detail():
+    class Wall(Scene):
+        def expose(self, time, gaze, zoom):
+            return Exposure(self._sensor.develop(np.full((300, 400, 3), 170, np.uint8), time, np.zeros(2)), {})
+
+    with pytest.raises(WiseCamError, match="too little detail"):
+        Bench(scene=Wall).run()
+
+
+def test_a_head_that_slips_is_refused_with_its_error():
+    bench, rng = Bench("driver.quirks=[no_position,no_fov_moves]"), np.random.default_rng(1)
+    relative = bench.emulated.mechanics.relative
+    bench.emulated.mechanics.relative = lambda x, y: relative(*rng.choice([0.35, 1.3]) * np.array([x, y]))
+    bench.onvif.offered_moves = lambda: ["relative"]
+    with pytest.raises(WiseCamError, match=r"lands \d+\.\d° from where it is sent"):
+        bench.run()
+
+
+def test_pictures_that_no_lens_explains_are_refused():
+    class Warped(Scene):
+        def expose(self, time, gaze, zoom):
+            y, x = np.indices((300, 400), np.float32)
+            picture = super().expose(time, gaze).picture
+            return Exposure(cv2.remap(picture, x + 3 * np.sin(x / 25), y + 3 * np.sin(y / 20), cv2.INTER_LINEAR), {})
+
+    with pytest.raises(WiseCamError, match=r"no lens explains the pictures: points are \d\.\d+° off"):
+        (bench := Bench(scene=Warped)).run()
+    assert bench.is_back
+
+
+def test_on_a_dome_the_limits_count_from_home_and_the_seam_is_crossed():
+    bench = Bench("driver.quirks=[endless]", "driver.home_pan_deg=170", "driver.pan_max_deg=200")
+    found = bench.run(given := plan("stepper", sim=True)[0].settings)[1]
+    assert [found[name] for name in ("pan_min_deg", "home_pan_deg", "pan_max_deg")] == pytest.approx(
+        [20, 170, 320], abs=1
+    )
+
+    for moves in ("relative", "absolute"):
+        driver, now = given.model_copy(update=found | {"moves": moves, "quirks": ["endless"]}), [0.0]
+        emulated, onvif = emulate(driver, lambda now=now: now[0])
+        pilot, pans = Pilot(driver, onvif, lambda now=now: now[0]), []
+        pilot.step()
+        for goal in (210, 30, 310):
+            pilot.turn_to((math.radians(goal), -0.2))
+            for _ in range(450):
+                pilot.step()
+                now[0] += 0.02
+                pans.append(math.degrees(emulated.mechanics.true_pose()[0]))
+            assert (pans[-1], math.degrees(pilot.pose()[0])) == pytest.approx((goal, goal), abs=3)
+        emulated.power_off()
+        assert 20 < min(pans) < max(pans) < 320

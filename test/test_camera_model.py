@@ -85,7 +85,9 @@ def test_intake_keeps_every_corner_and_makes_pixels_square():
 
 
 def test_a_squeezed_pinhole_is_only_stretched():
-    frame = take_in(RawFrame(np.zeros((480, 640, 3), np.uint8), 0.0, CameraModel(Lens(640, 480, 450, 600, 319.5, 239.5))))
+    frame = take_in(
+        RawFrame(np.zeros((480, 640, 3), np.uint8), 0.0, CameraModel(Lens(640, 480, 450, 600, 319.5, 239.5)))
+    )
     assert (frame.picture.shape, frame.lens.fy, frame.border) == ((360, 640, 3), 450, None)
 
 

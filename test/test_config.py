@@ -78,6 +78,11 @@ def test_outputs_cannot_destroy_inputs(tmp_path, capsys):
     assert config.read_text() == "camera: {seed: 1}"
 
 
+def test_none_is_no_file_wherever_the_config_lies(tmp_path):
+    assert settings(tmp_path, "detector: {model: none}")["detector"].model == "none"
+    assert settings(tmp_path, "detector: {model: ./none}")["detector"].model == str(tmp_path / "none")
+
+
 def test_the_manual_lists_every_parameter_with_its_default():
     manual = (ROOT / "docs/parameters.md").read_text()
     for program in PROGRAMS.values():

@@ -91,7 +91,9 @@ class ServoCalibration:
         return measured, found | {"command_delay": min(given.command_delay, measured.delay)}
 
     def _room(self, survey: Survey, start: tuple[float, ...], axis: int) -> Angles:
-        low, high = sorted((end - start[axis]) * survey.steering.gearing(axis).scale for end in self._allowed[axis])
+        steering = survey.steering
+        scale = steering.gearing(axis).scale if steering.has_turned(axis) else radians(1 / _PLAIN_US_PER_DEG)
+        low, high = sorted((end - start[axis]) * scale for end in self._allowed[axis])
         return low, high
 
     def _nudge(self, axis: int, microseconds: float) -> None:

@@ -35,6 +35,8 @@ class MoveKind:
     tiny: float  # an amount that turns any camera only a little
     largest: float
     timed: bool = False  # amounts are seconds, so an uneven delay makes the turn uneven
+    slower: MoveKind | None = None  # a timed kind at a low speed, if the head heeds that, to come home with
+    usual_signs: Angles = (1.0, 1.0)  # of the scales, by the protocol; so that the first move is away from a limit
 
 
 class Step(NamedTuple):
@@ -96,22 +98,21 @@ class Steering:
     def away(self, axis: int) -> float:
         return self._views.offset(self._views.latest)[axis]
 
-    def go(self, axis: int, offset: float) -> float:
-        """Toward this angle from home, in one move. Returns the amount sent."""
+    def go(self, axis: int, offset: float) -> None:
+        """Toward this angle from home, in one move."""
         (scale, play, _), steps = self.gearing(axis), self.steps[axis]
         turn = offset - self.away(axis)
         if turn * scale * steps[-1].amount < 0:
             turn += math.copysign(play, turn)
         most = min(_GROWTH * max(abs(step.amount) for step in steps), 2 * self.kind.largest)
-        self.move(axis, amount := min(max(turn / scale, -most), most))
-        return amount
+        self.move(axis, min(max(turn / scale, -most), most))
 
     def find(self, axis: int, room: Callable[[], Angles]) -> None:
         """Grows a move until the picture shows it clearly. `room` is the least and the most angle from home."""
         view, start = self._views.camera.view[axis], self._views.latest
-        amount, way, tried_both = self.kind.tiny, 1.0, False
-        if abs(turn := self.move(axis, amount)) > _FAR * view and not self.kind.timed:
-            if abs(self.move(axis, -amount / 4)) > 0.6 * abs(turn):
+        amount, way, tried_both = self.kind.tiny, math.copysign(1, sum(room())) * self.kind.usual_signs[axis], False
+        if abs(turn := self.move(axis, way * amount)) > _FAR * view and not self.kind.timed:
+            if abs(self.move(axis, -way * amount / 4)) > 0.6 * abs(turn):
                 self.steps[axis].clear()
                 raise DoesNotWork(f"the {AXES[axis]} goes on turning until it is stopped")
             return

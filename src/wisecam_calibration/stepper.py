@@ -22,7 +22,8 @@ from wisecam_onvif.soap import Rejected, Unreachable
 from wisecam_ptz_driver.stepper.settings import StepperSettings
 
 # For each kind: an amount that turns any camera only a little, and the largest to try. Continuous ones are seconds.
-_AMOUNTS = {"relative": (0.012, 0.55), "fov": (0.05, 0.55), "continuous": (0.08, 5.0), "absolute": (0.012, 0.5)}
+_AMOUNTS = {"relative": (0.012, 0.55), "fov": (0.05, 0.55), "continuous": (0.12, 5.0), "absolute": (0.012, 0.5)}
+_SLOW = 0.25  # of the top speed
 _TRIES = 3
 _UNITS = 0.1, 7.0  # the least and the most radians that a position of 1 can mean
 _WHOLE_TURN = 0.02  # the share by which a dome's positions may seem to span more or less than 360°
@@ -107,11 +108,11 @@ class StepperCalibration:
                 self._film.wait(5.0)
         return None
 
-    def _kind(self, kind: str) -> MoveKind:
+    def _kind(self, kind: str, speed: float = 1.0) -> MoveKind:
         camera, film = self._camera, self._film
 
         def nudge(axis: int, amount: float) -> None:
-            vector = np.eye(2)[axis] * (math.copysign(1, amount) if kind == "continuous" else amount)
+            vector = np.eye(2)[axis] * (math.copysign(speed, amount) if kind == "continuous" else amount)
             if kind == "absolute":
                 if (here := self._position()) is None:
                     raise DoesNotWork("the camera tells no position to start from")
@@ -129,7 +130,9 @@ class StepperCalibration:
                 film.wait(0.5)
                 camera.stop()
 
-        return MoveKind(nudge, *_AMOUNTS[kind], timed=kind == "continuous")
+        timed = kind == "continuous"
+        slower = self._kind(kind, _SLOW) if timed and speed > _SLOW else None
+        return MoveKind(nudge, *_AMOUNTS[kind], timed, slower, usual_signs=(-1.0, 1.0))
 
     def _position(self) -> tuple[float, float] | None:
         for _ in range(2 * self._tells_position):

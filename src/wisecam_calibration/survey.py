@@ -29,7 +29,7 @@ _ROOM_USED = 0.8  # of the way to a travel limit; angles are rough at first
 _TIMED_SCATTER = 0.15  # s by which an uneven delay may lengthen a timed move
 _ROUTE = 1.0, 0.5, 0.0, 1.0, 0.0  # across the span; two moves one way, beside the reversals, show the gear's play
 _CHECKED_ROUTE = (0, 0.85), (1, 0.15), (0, 0.2), (1, 0.8)
-_NEAR_ENOUGH, _TIMED_NEAR_ENOUGH, _TRIES_FOR_HOME = math.radians(0.6), math.radians(1.5), 6
+_NEAR_ENOUGH, _TIMED_NEAR_ENOUGH, _TRIES_FOR_HOME = math.radians(0.6), math.radians(1.2), 8
 
 
 @dataclass
@@ -92,13 +92,13 @@ class Survey:
         for axis in (0, 1):
             steering.find(axis, partial(self.room, axis))
             self._level()
-            steering.go(axis, 0.0)
+            steering.go(axis, self._near_home(steering, axis))
         for axis in (0, 1):
             self._fit()
             self._say(f"Step {2 + axis} of 4: the lens and the {AXES[axis]}")
             for share in _ROUTE:
                 steering.go(axis, self.within_span(axis, share))
-            steering.go(axis, 0.0)
+            steering.go(axis, self._near_home(steering, axis))
         self._fit()
         timings = [timing(self._long_moves(axis), self.views.camera) for axis in (0, 1)]
         pan, tilt = (
@@ -138,7 +138,7 @@ class Survey:
             (self._positions.get(step.before), self._positions.get(step.after)) for step in self.steering.steps[axis]
         ]
         changes = np.array([after[axis] - before[axis] if before and after else math.nan for before, after in told])
-        if not (self.home_position and np.isfinite(changes).all() and changes.any()):
+        if not (self.home_position and changes.any() and np.isfinite(changes).all()):
             return None
         changes = (changes + self._seam / 2) % self._seam - self._seam / 2
         unit, _, error = fit_gearing(changes.tolist(), turns := self.steering.turns(axis))
@@ -154,9 +154,8 @@ class Survey:
 
     def within_span(self, axis: int, share: float) -> float:
         """An angle from home, from 0 for the least to 1 for the most that measuring uses."""
-        view, steering = self.views.camera.view[axis], self.steering
-        scatter = _TIMED_SCATTER * abs(steering.gearing(axis).scale) if steering.kind.timed else 0.0
-        below, above = (min(max(_ROOM_USED * abs(side) - scatter, 0.0), _FARTHEST * view) for side in self.room(axis))
+        view, (low, high) = self.views.camera.view[axis], self._safe_room(self.steering, axis)
+        below, above = min(-low, _FARTHEST * view), min(high, _FARTHEST * view)
         if below + above < _LEAST_SPAN * view:
             raise WiseCamError(f"the {AXES[axis]}'s travel limits leave too little room to measure in; widen them")
         span = min(below + above, 2 * _EXCURSION * view)
@@ -180,9 +179,26 @@ class Survey:
             raise
 
     def _return(self, steering: Steering, axis: int) -> None:
+        near_enough, scatter = _TIMED_NEAR_ENOUGH if steering.kind.timed else _NEAR_ENOUGH, _scatter(steering, axis)
         for _ in range(_TRIES_FOR_HOME):
-            if abs(steering.away(axis)) > (_TIMED_NEAR_ENOUGH if steering.kind.timed else _NEAR_ENOUGH):
+            if abs(away := steering.away(axis)) < near_enough:
+                return
+            if not (slower := steering.kind.slower):
                 steering.go(axis, 0.0)
+            elif abs(away - (safe := self._near_home(steering, axis))) > scatter:
+                steering.go(axis, safe)
+            else:
+                amount, steering = -2 * away / steering.gearing(axis).scale, self.steer(slower)
+                steering.move(axis, math.copysign(max(abs(amount), slower.tiny), amount))
+
+    def _safe_room(self, steering: Steering, axis: int) -> Angles:
+        (low, high), scatter = self.room(axis), _scatter(steering, axis)
+        return _ROOM_USED * low + scatter, _ROOM_USED * high - scatter
+
+    def _near_home(self, steering: Steering, axis: int) -> float:
+        """As near as it can be sent without the risk of passing a limit."""
+        low, high = self._safe_room(steering, axis)
+        return min(max(low, 0.0), high) if low < high else (low + high) / 2
 
     def _note_position(self, view: View) -> None:
         self._positions[view] = self._position()
@@ -198,6 +214,10 @@ class Survey:
         turns = np.abs(self.steering.turns(axis))
         steps = zip(self.steering.steps[axis], turns.tolist(), strict=True)
         return [(step.trial, turn) for step, turn in steps if turn > 0.3 * turns.max()]
+
+
+def _scatter(steering: Steering, axis: int) -> float:
+    return _TIMED_SCATTER * abs(steering.gearing(axis).scale) if steering.kind.timed else 0.0
 
 
 def around_home(home: Angles, pans: list[float], tilts: list[float]) -> dict[str, float]:

@@ -47,7 +47,7 @@ class Differencer:
         """Returns the lens of the small picture, and the turn since the frame before if that is known."""
         picture = cv2.GaussianBlur(reduced(frame, SIDE), (3, 3), 0)
         lens = frame.lens.resized(*picture.shape[1::-1])
-        turn = self._aligner.turn(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), lens, border=frame.border)
+        turn = self._aligner.turn(picture, lens, border=frame.border)
         if self._past and (
             self._past[0].picture.shape != picture.shape or not 0 < frame.stamp - self._past[0].stamp < _LONGEST_GAP
         ):
@@ -73,7 +73,7 @@ class Differencer:
         if len(chosen) < 3:
             return None
         latest, middle, oldest = chosen[0].picture, *(self._redrawn(past) for past in chosen[1:])
-        grey = cv2.cvtColor(latest, cv2.COLOR_BGR2GRAY)
+        grey = self._aligner.grey
         # Sharp edges flicker under compression, and after a turn they never quite line up.
         edges = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _CROSS)
         slack = cv2.convertScaleAbs(edges, alpha=0.12 if chosen[2].to_latest is STILL else 0.4)

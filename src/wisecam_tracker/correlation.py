@@ -26,6 +26,7 @@ _KEEP, _LEARN, _FIND_AGAIN = 0.3, 0.42, 0.47
 # Seconds that each model remembers.
 _FILTER_MEMORY, _ODDS_MEMORY, _OUTLINE_MEMORY, _USUAL_MEMORY = 1.1, 2.3, 0.2, 1.3
 _LEARN_EVERY = 0.085  # s; frames that come faster teach nothing new
+_UNCOVERED = 0.05  # of a new box; they have then stood there long enough to be taken for the background
 _CHALLENGE_EVERY = 0.1
 _SHELTERED_FOR = 3.0  # s unseen for which the background is not learned where the target should be
 
@@ -52,7 +53,7 @@ class CorrelationTracker(Tracker):
     _unlearned: float  # s seen since the models last learned
 
     def begin(self, scene: Surroundings, box: Box, velocity: tuple[float, float] = (0.0, 0.0)) -> None:
-        if scene.moving_share(box)[0] < 0.2:
+        if scene.moving_share(box)[0] < _UNCOVERED:
             scene.doubt(box)
         self._course = Course(box, velocity, scene.frame.lens.width)
         self._learn_afresh(scene)

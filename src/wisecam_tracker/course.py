@@ -43,7 +43,9 @@ class Course:
             width, height = (self.box[2:] * _stretch(lens, x, y) / _stretch(lens, *box_middle(self.box))).tolist()
             self._carry(scene, box_around(x, y, width, height))
         moved = math.dist(box_middle(self._last_seen), box_middle(self.box)) > 0.3 * min(self.box[2:])
-        self.kept_in_frame = self._last_seen if moved and self.turned_ago < 0.5 and self.unseen_for < 0.5 else None
+        # A hand turns a camera with the person. Motors do not, and all that stays in place then is the lens's own.
+        by_hand = self.turned_ago < 0.5 and not scene.is_motorised
+        self.kept_in_frame = self._last_seen if moved and by_hand and self.unseen_for < 0.5 else None
         self.unseen_for += scene.elapsed
         self.misses += 1
 

@@ -39,6 +39,7 @@ _UNSURE_AFTER = 0.5  # s with an unchecked box, after which the detector is aske
 _DENIALS = 3  # looks in a row in which the user's model does not recognise the target
 _WALKS_WITHIN = 1.0  # s since they last got somewhere
 _LIKE_HEIGHT = 2.0  # the ratio by which someone who comes back may differ
+_MOSTLY_BACKGROUND = 0.2  # the covered share of a chosen box; they may have stood long enough to be taken for it
 _log = logging.getLogger(__name__)
 
 
@@ -137,6 +138,8 @@ class Follower:
             near = [one for one in moving_boxes(self.scene) if shared_area(one, box) and one[3] > lens.height / 16]
             point = box_middle(box)
             box = min(near, key=lambda one: math.dist(box_middle(one), point), default=box)
+        if self.scene.moving_share(box)[0] < _MOSTLY_BACKGROUND:
+            self.scene.doubt(box)
         return self._take_up(Detection(box, (0.0, 0.0), box_corners(box), 1.0), box, frame, gaze, chosen=True)
 
     def _needs_help(self, target: _Target) -> bool:
@@ -214,7 +217,8 @@ class Follower:
 
     def _resume(self, target: _Target, detection: Detection, box: Box) -> Sighting:
         target.tracker.resume(self.scene, box, detection.velocity)
-        target.misses, target.seen_at, target.presence = 0, self.scene.frame.stamp, Presence(self.scene, box)
+        target.misses, target.seen_at = 0, self.scene.frame.stamp
+        target.presence = Presence(self.scene, box, detection.moving)
         return _as_sighting(detection, box)
 
     def _within_reach(self, target: _Target, box: Box, frame: Frame, gaze: Angles) -> bool:
@@ -240,7 +244,7 @@ class Follower:
         self._count += 1
         place = frame.lens.to_angles(gaze, *box_middle(box))
         self._target = _Target(
-            tracker, self._count, frame.stamp, place, frame.stamp, place, box[3], Presence(self.scene, box)
+            tracker, self._count, frame.stamp, place, frame.stamp, place, box[3], Presence(self.scene, box, not chosen)
         )
         self._target.has_moved = chosen
         return _as_sighting(detection, box)

@@ -37,14 +37,11 @@ class Keyframes:
 
     def recall(self, gaze: Angles, lens: Lens, picture: Picture, fixed: Picture) -> Iterator[tuple[Picture, Picture]]:
         """Backgrounds, each with its mask, lined up with this picture; the reported gaze is only a first guess."""
-        size, grey = (lens.width, lens.height), cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
+        size = lens.width, lens.height
         near = [one for one in self._kept if one.lens == lens and angle_between(one.gaze, gaze) < 0.8 * lens.view[0]]
         for keyframe in sorted(near, key=lambda one: _distance(one.gaze, gaze))[:_TRIED]:
-            then, hint = (
-                cv2.cvtColor(keyframe.background, cv2.COLOR_BGR2GRAY),
-                lens.homography(keyframe.gaze, lens, gaze),
-            )
-            if (turn := align(then, grey, lens, hint, fixed)) is None:
+            hint = lens.homography(keyframe.gaze, lens, gaze)
+            if (turn := align(keyframe.background, picture, lens, hint, fixed)) is None:
                 continue
             known = cv2.erode(cv2.warpPerspective(keyframe.known, turn, size, flags=cv2.INTER_NEAREST), None) & ~fixed
             background = cv2.warpPerspective(keyframe.background, turn, size, borderMode=cv2.BORDER_REPLICATE)

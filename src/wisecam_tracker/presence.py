@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 
+import cv2
 import numpy as np
 
 from wisecam_core import Box
-from wisecam_core.arrays import Array
+from wisecam_core.arrays import Array, Picture
 from wisecam_tracker.appearance import band_colours
 from wisecam_tracker.features import patch
 from wisecam_tracker.surroundings import Surroundings
@@ -15,22 +16,23 @@ from wisecam_tracker.surroundings import Surroundings
 _LOOK_EVERY = 0.25  # s
 _DOUBTED_AFTER, _GONE_AFTER = 0.9, 3.5  # s with nobody in the box
 _WALKING_MEMORY, _STANDING_MEMORY = 1.5, 10.0  # s, of their colours
-_KNOWN, _COVERED = 0.6, 0.06  # shares of the box
-_SAME_EDGES = 0.75  # a correlation; the background under a target is not kept up, so its light may be out of date
-_STANDS_OUT = 0.16  # the share of the box in colours that are theirs, and not the surroundings'
-_AS_USUAL = 0.5
+_KNOWN, _PARTLY_KNOWN, _COVERED, _WELL_COVERED = 0.9, 0.5, 0.06, 0.25  # shares of the box
+_SAME_PICTURE = 0.75  # a correlation
+# Contrast is the share of the box in colours that are theirs, and rare beside it.
+_LEAST_CONTRAST, _CONTRAST_OF_THE_UNSEEN, _AS_USUAL = 0.03, 0.18, 0.4
 _SIZE = 16, 32
 _NO_BACKGROUND = np.zeros(_SIZE[::-1], np.uint8)
 
 
 class Presence:
-    """Someone is there if they hide a background that is known, or else stand out from it in their own colours."""
+    """Someone is there if they were seen to walk there and still are, or else stand out in their own colours."""
 
-    def __init__(self, scene: Surroundings, box: Box) -> None:
-        self._absent_for = 0.0  # s
-        self._colours, self._unchecked = _colours(scene, box), 0.0
-        self._own = 0.0  # by how much they usually stand out
-        self._walked_here = False  # before our eyes, so that what hides the background is known to be them
+    def __init__(self, scene: Surroundings, box: Box, seen_moving: bool) -> None:
+        self._absent_for, self._unchecked = 0.0, _LOOK_EVERY
+        self._colours = _colours(patch(scene, box, _SIZE))
+        self._usual_contrast = self._contrast(scene, box, self._colours) if seen_moving else _CONTRAST_OF_THE_UNSEEN
+        self._walked_here = False  # with the camera at rest ever since, so that what hides the background is them
+        self._portrait: Picture | None = None  # from the last time that was so
 
     @property
     def is_doubted(self) -> bool:
@@ -40,31 +42,40 @@ class Presence:
     def is_gone(self) -> bool:
         return self._absent_for > _GONE_AFTER
 
-    def check(self, scene: Surroundings, box: Box, walking: bool) -> None:
+    def check(self, scene: Surroundings, box: Box, progressing: bool) -> None:
+        """`progressing`: the box has just got somewhere on the panorama."""
         self._unchecked += scene.elapsed
         self._walked_here &= not scene.is_turning
-        if self._unchecked < _LOOK_EVERY or (walking and scene.is_turning and not self.is_doubted):
+        if self._unchecked < _LOOK_EVERY or (progressing and scene.is_turning and not self.is_doubted):
             return
         seconds, self._unchecked = min(self._unchecked, 2 * _LOOK_EVERY), 0.0
-        left, top, width, height = box
-        inside, beside = _colours(scene, box), [(left + way * 1.1 * width, top, width, height) for way in (-1, 1)]
-        around = np.maximum(*(_colours(scene, side) for side in beside))
-        own = float(np.maximum(np.minimum(inside, self._colours) - around, 0).sum())
+        picture, stirs = patch(scene, box, _SIZE), scene.stirs(box) and not scene.is_turning
+        walking, contrast = progressing and stirs, self._contrast(scene, box, colours := _colours(picture))
         covered, known = scene.moving_share(box)
-        walking = walking and scene.stirs(box) and not scene.is_turning  # a turn stirs everything
-        self._walked_here |= walking
-        stands_out = own > max(_STANDS_OUT, _AS_USUAL * self._own)
-        if known > _KNOWN and not scene.is_turning:
-            hides = covered > _COVERED and scene.shows_background(box) < _SAME_EDGES
-            present = walking or (hides and (self._walked_here or stands_out))
-        else:
-            present = walking or stands_out
-        self.dbg = (covered, known, scene.shows_background(box), own, walking, self._walked_here, self._own)
-        self._absent_for = max(self._absent_for - 2 * seconds, 0.0) if present else self._absent_for + seconds
-        if present:
+        # The background under a target is not kept up, so it may differ by its light alone.
+        hides = covered > _COVERED and known > _PARTLY_KNOWN and scene.shows_background(box) < _SAME_PICTURE
+        empty = known > _KNOWN and not hides and not scene.is_turning
+        self._walked_here = walking or (self._walked_here and not empty)
+        if (vouched := walking or (self._walked_here and hides)) and hides and covered * known > _WELL_COVERED:
+            self._portrait = picture
+        fidgets = stirs and not any(map(scene.stirs, _strips(box)))
+        stands_out = fidgets or contrast > max(_LEAST_CONTRAST, _AS_USUAL * self._usual_contrast)
+        self.dbg = (
+            covered,
+            known,
+            scene.shows_background(box),
+            contrast,
+            walking,
+            self._walked_here,
+            self._usual_contrast,
+        )
+        if vouched or (not empty and (stands_out or self._is_unchanged(picture))):
             rate = 1 - math.exp(-seconds / (_WALKING_MEMORY if walking else _STANDING_MEMORY))
-            self._colours += rate * (inside - self._colours)
-            self._own += rate * (own - self._own)
+            self._colours += rate * (colours - self._colours)
+            self._usual_contrast += rate * (contrast - self._usual_contrast)
+            self._absent_for = max(self._absent_for - 2 * seconds, 0.0)
+        else:
+            self._absent_for += seconds
 
     def lose_sight(self, seconds: float) -> None:
         """Whatever is found after a while has to show that it is someone."""
@@ -72,6 +83,21 @@ class Presence:
         if not self.is_doubted:
             self._absent_for += min(seconds, _LOOK_EVERY)
 
+    def _contrast(self, scene: Surroundings, box: Box, colours: Array) -> float:
+        beside = 2 * np.maximum(*(_colours(patch(scene, strip, _SIZE)) for strip in _strips(box)))
+        return float(np.maximum(np.minimum(colours, self._colours) - beside, 0).sum())
 
-def _colours(scene: Surroundings, box: Box) -> Array:
-    return band_colours(patch(scene, box, _SIZE), _NO_BACKGROUND)
+    def _is_unchanged(self, picture: Picture) -> bool:
+        if self._portrait is None:
+            return False
+        return cv2.matchTemplate(picture, self._portrait[2:-2, 2:-2], cv2.TM_CCOEFF_NORMED).max() > _SAME_PICTURE
+
+
+def _strips(box: Box) -> list[Box]:
+    """Beside it. They are tall, so that a shadow or a kerb that crosses the box crosses them too."""
+    left, top, width, height = box
+    return [(left + way * 1.1 * width, top - height / 2, width, 2 * height) for way in (-1, 1)]
+
+
+def _colours(picture: Picture) -> Array:
+    return band_colours(picture, _NO_BACKGROUND).sum(axis=0)

@@ -9,7 +9,7 @@ import numpy as np
 
 from wisecam_core import Angles, Box, Frame, Lens
 from wisecam_core.arrays import Array, Picture
-from wisecam_core.geometry import box_middle, box_slices, scale_box
+from wisecam_core.geometry import box_middle, box_slices, carry_box, scale_box
 from wisecam_detector.differencing import largest_channel
 from wisecam_tracker.keyframes import Keyframes
 from wisecam_vision.alignment import STILL, Aligner
@@ -76,8 +76,8 @@ class Surroundings:
         hint = lens.zoomed(1 / self.growth).homography(gazes[0], lens, gazes[1]) if moved else None
         self._driven_at = frame.stamp if moved else self._driven_at
         gaze_before, self.gaze = self.gaze, gaze
-        self._grey_before, self._grey = self._grey, cv2.cvtColor(self.small, cv2.COLOR_BGR2GRAY)
-        turn = self._aligner.turn(self._grey, lens, hint, self._target, frame.border)
+        turn = self._aligner.turn(self.small, lens, hint, self._target, frame.border)
+        self._grey_before, self._grey = self._grey, self._aligner.grey
         self.turn_measured = turn is not None
         turn = self._bridge.turn(frame.stamp, self.small, lens, turn, STILL if hint is None else hint)
         self.turn = (
@@ -147,8 +147,12 @@ class Surroundings:
 
     @property
     def is_being_turned(self) -> bool:
-        """By its motors, as opposed to a camera that is carried about."""
-        return self._stamp - self._turned_at < _SETTLED_AFTER and abs(self._stamp - self._driven_at) < _RESTED_AFTER
+        return self.is_motorised and self._stamp - self._turned_at < _SETTLED_AFTER
+
+    @property
+    def is_motorised(self) -> bool:
+        """Whether the head has lately reported a move, as opposed to a camera that is carried about."""
+        return abs(self._stamp - self._driven_at) < _RESTED_AFTER
 
     def shows_background(self, box: Box) -> float:
         """Up to 1, how well the edges of what is foreground in the box are the background's, whatever the light."""
@@ -201,7 +205,10 @@ class Surroundings:
             for layer in (self.known & ~self._fixed, self._standing, self._grey_before)
         )
         self.known &= ~self._fixed
-        self._background = reshaded(self._background, self.small, self.known)
+        before, self._background = self._background, reshaded(self._background, self.small, self.known)
+        if self._target and before[around := box_slices(carry_box(self._target, turn), margin=0.5)].size:
+            # The lamp lights the target as it does the place where they are.
+            self._exposure *= (self._background[around].mean() + 1) / (before[around].mean() + 1)
 
     def _come_to_rest(self, gaze: Angles, lens: Lens) -> None:
         """What was carried through the turn has taken on its blur, and counts only where the picture bears it out."""

@@ -21,10 +21,12 @@ _FLOW = {"winSize": (11, 11), "maxLevel": 3, "criteria": (cv2.TERM_CRITERIA_COUN
 
 
 class Aligner:
+    grey: Picture  # of the latest picture
+
     def __init__(self) -> None:
         self.fixed: Picture | None = None  # mask of what does not turn with the scene: the border and any overlay
         self._overlay = OverlayMask()
-        self._grey: Picture | None = None
+        self._picture: Picture | None = None
         self._border: tuple[Picture, Picture] | None = None  # as given, and at the picture's size
         self._previous: Picture | None = None
         self._lens: Lens | None = None
@@ -32,7 +34,7 @@ class Aligner:
 
     def turn(
         self,
-        grey: Picture,
+        picture: Picture,
         lens: Lens,
         hint: Array | None = None,
         ignore: Box | None = None,
@@ -42,11 +44,12 @@ class Aligner:
 
         `hint` is what the motors say; it only tells where to look. `ignore` is a person in the previous picture.
         """
-        before, self._grey = self._grey, grey
+        before, self._picture = self._picture, picture
+        self.grey = grey = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
         self._mask_what_is_fixed(grey, border)
         turn = self._zoom_and_rotation(grey, lens, hint, ignore)
         if turn is not None and turn is not STILL and before is not None:
-            self._overlay.learn(before, grey, turn, ignore)
+            self._overlay.learn(before, picture, turn, ignore)
             self._mask_what_is_fixed(grey, border)
         return turn
 
