@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from wisecam_core import Lens, WiseCamError
 from wisecam_core.geometry import carry_box, overlap, wrap
 from wisecam_core.head import PoseHistory
+from wisecam_vision.alignment import gaze_after
 from wisecam_vision.camera_model import CameraModel
 from wisecam_vision.intake import RawFrame, take_in
 
@@ -63,6 +64,13 @@ def test_poses_are_interpolated_the_short_way_and_survive_a_clock_set_back():
     assert poses.at(12) == (-3.1, 0.2)
     poses.add(5, (1.0, 1.0))
     assert poses.at(10.5) == (1.0, 1.0)
+
+
+@given(st.floats(-3, 3), st.floats(-1.2, 1.2), st.floats(-3, 3), st.floats(-1.2, 1.2))
+def test_a_turn_of_any_size_gives_the_gaze_back(pan, tilt, turn, new_tilt):
+    lens = Lens.from_view(320, 240, 2.0)
+    homography = lens.homography((pan, tilt), lens, (pan + turn, new_tilt))
+    assert gaze_after((pan, tilt), homography, lens) == pytest.approx((pan + turn, new_tilt), abs=1e-6)
 
 
 def test_a_4k_frame_is_scaled_down_with_its_lens():

@@ -73,14 +73,14 @@ class ServoCalibration:
         if self._ask:
             self._ask("The servos are at their centres. Fit the horns so that the camera looks ahead, and press Enter.")
         survey = Survey(self._film, given, self._say)
-        survey.room = partial(self._room, survey, tuple(self._pulses))
+        survey.room = partial(self._room, survey, start := tuple(self._pulses))
         try:
             measured = survey.measure(MoveKind(self._nudge, tiny=20.0, largest=min(300.0, room)))
         except DoesNotWork as error:
             raise WiseCamError(f"{error}. Check that servo's supply and channel.") from None
         survey.put_back()
         scales = [1 / degrees(scale) for scale in measured.scales]  # µs a degree, with their signs
-        zeros = [_CENTRE, _CENTRE - degrees(measured.tilt) * scales[1]]  # the pulses for straight ahead and level
+        zeros = [_CENTRE, start[1] - degrees(measured.tilt) * scales[1]]  # the pulses for straight ahead and level
         angles = self._jog(scales, zeros) if self._ask else self._safe_travel(given, scales, zeros)
         found: dict[str, Any] = dict(angles)
         for axis, scale, zero in zip(AXES, scales, zeros, strict=True):

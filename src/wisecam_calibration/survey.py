@@ -29,6 +29,7 @@ _ROOM_USED = 0.8  # of the way to a travel limit; angles are rough at first
 _TIMED_SCATTER = 0.15  # s by which an uneven delay may lengthen a timed move
 _ROUTE = 1.0, 0.5, 0.0, 1.0, 0.0  # across the span; two moves one way, beside the reversals, show the gear's play
 _CHECKED_ROUTE = (0, 0.85), (1, 0.15), (0, 0.2), (1, 0.8)
+_NOTICEABLE = math.radians(3)
 _NEAR_ENOUGH, _TIMED_NEAR_ENOUGH, _TRIES_FOR_HOME = math.radians(0.6), math.radians(1.2), 8
 
 
@@ -73,12 +74,11 @@ class Survey:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
+        self._say("Putting the aim back")
         try:
             self.put_back()
-        except Exception:
-            self._say("The aim could not be put back.")
-            if error is None:
-                raise
+        except Exception as fault:  # what ended the calibration matters more
+            self._say(f"The aim may not be quite as it was: {fault}")
 
     def steer(self, kind: MoveKind) -> Steering:
         """Whatever is moved with it is put back too."""
@@ -173,10 +173,13 @@ class Survey:
             self._halt()
             for steering in self._tried:
                 for axis in np.flatnonzero(steering.net).tolist():
-                    steering.kind.nudge(axis, -steering.net[axis])
-                    self._film.wait(2.0)
+                    if steering is self._tried[-1] or steering.has_turned(axis):
+                        steering.kind.nudge(axis, -steering.net[axis])
+                        self._film.wait(2.0)
             self._tried = []
             raise
+        if (astray := max(map(abs, self.views.offset(self.views.latest)))) > _NOTICEABLE:
+            self._say(f"The camera points {degrees(astray):.0f}° from where it did.")
 
     def _return(self, steering: Steering, axis: int) -> None:
         near_enough, scatter = _TIMED_NEAR_ENOUGH if steering.kind.timed else _NEAR_ENOUGH, _scatter(steering, axis)

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import logging
 import math
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from wisecam_core import Angles, Box, Frame, Lens, Observation
 from wisecam_core.arrays import Array
 from wisecam_core.geometry import (
-    angle_between,
     box_around,
     box_corners,
     box_middle,
@@ -23,24 +21,17 @@ from wisecam_core.geometry import (
 )
 from wisecam_detector.detection import Detection, Detections
 from wisecam_detector.detector import DOZES_AFTER, DOZING_PERIOD
-from wisecam_tracker import Sighting, Tracker
+from wisecam_tracker import Sighting
 from wisecam_tracker.anchor import Anchor, read_view
 from wisecam_tracker.gaze import GazeFilter
-from wisecam_tracker.presence import Presence
-from wisecam_tracker.runaway import RunawayGuard
 from wisecam_tracker.settings import TrackerSettings
 from wisecam_tracker.silhouette import moving_boxes, on_foreground
 from wisecam_tracker.surroundings import Surroundings
+from wisecam_tracker.target import Target
 
-MISSES_BEFORE_DETECTING = 3
-_FORGOTTEN_AFTER = 15.0  # s unseen
-_PROBATION = 6.0  # s that a new target has in which to go somewhere
 _UNSURE_AFTER = 0.5  # s with an unchecked box, after which the detector is asked
 _DENIALS = 3  # looks in a row in which the user's model does not recognise the target
-_WALKS_WITHIN = 1.0  # s since they last got somewhere
-_LIKE_HEIGHT = 2.0  # the ratio by which someone who comes back may differ
 _MOSTLY_BACKGROUND = 0.2  # the covered share of a chosen box; they may have stood long enough to be taken for it
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -61,26 +52,10 @@ class Report:
     home_misses: int
 
 
-@dataclass
-class _Target:
-    tracker: Tracker
-    number: int
-    seen_at: float
-    seen_toward: Angles
-    moved_at: float
-    rested_toward: Angles  # where they were when they last moved
-    rested_height: float  # and how many pixels tall
-    presence: Presence
-    guard: RunawayGuard = field(default_factory=RunawayGuard)
-    has_moved: bool = False
-    misses: int = 0
-    denials: int = 0
-
-
 class Follower:
     def __init__(self, settings: TrackerSettings) -> None:
         self._settings, self.scene, self._gaze = settings, Surroundings(), GazeFilter()
-        self._target: _Target | None = None
+        self._target: Target | None = None
         self._count, self._busy_at = 0, 0.0
         self._home_view = read_view(settings.home_view) if settings.home_view else None
         self._offered: Detections | None = None
@@ -110,8 +85,8 @@ class Follower:
         gaze = self._gaze.update(reported, self.scene)
         self._recent.append((frame.stamp, frame.lens, gaze))
 
-        sighting = self._select(selection, frame, gaze) if selection else None
-        sighting = sighting or self._weigh_detections(frame, gaze, self._follow(frame, gaze))
+        sighting = self._select(selection, gaze) if selection else None
+        sighting = sighting or self._weigh_detections(frame, gaze, self._follow(gaze))
         self.scene.learn(self._target.tracker.whereabouts if self._target else None)
         return self._report(frame, gaze, reported, sighting, zoom)
 
@@ -127,7 +102,7 @@ class Follower:
             wants_detections=not target or self._needs_help(target) or self._bores(target, frame.stamp),
         )
 
-    def _select(self, selection: Selection, frame: Frame, gaze: Angles) -> Sighting | None:
+    def _select(self, selection: Selection, gaze: Angles) -> Sighting | None:
         stamp, lens, _ = min(self._recent, key=lambda recent: abs(recent[0] - selection.stamp))
         left, top, width, height = np.multiply(selection.box, (lens.width, lens.height) * 2).tolist()
         clicked = min(width, height) < 4
@@ -140,43 +115,20 @@ class Follower:
             box = min(near, key=lambda one: math.dist(box_middle(one), point), default=box)
         if self.scene.moving_share(box)[0] < _MOSTLY_BACKGROUND:
             self.scene.doubt(box)
-        return self._take_up(Detection(box, (0.0, 0.0), box_corners(box), 1.0), box, frame, gaze, chosen=True)
+        return self._take_up(Detection(box, (0.0, 0.0), box_corners(box), 1.0), box, gaze, chosen=True)
 
-    def _needs_help(self, target: _Target) -> bool:
+    def _needs_help(self, target: Target) -> bool:
         unsure, box = target.tracker.unsure_for > _UNSURE_AFTER, target.tracker.whereabouts
-        return target.misses >= MISSES_BEFORE_DETECTING or (unsure and box is not None and self.scene.stirs(box))
+        return target.may_be_elsewhere or (unsure and box is not None and self.scene.stirs(box))
 
-    def _follow(self, frame: Frame, gaze: Angles) -> Sighting | None:
-        if (target := self._target) is None:
+    def _follow(self, gaze: Angles) -> Sighting | None:
+        if self._target is None:
             return None
-        target.rested_height *= self.scene.growth
-        if sighting := target.tracker.follow(self.scene):
-            self._note_progress(target, sighting, frame, gaze)
-            target.presence.check(self.scene, sighting.box, frame.stamp - target.moved_at < _WALKS_WITHIN)
-            if objection := target.guard.objection(frame.stamp, gaze, frame.lens, sighting.centroid):
-                _log.warning("dropping target %d: %s", target.number, objection)
-            idle = not target.has_moved and frame.stamp - target.moved_at > _PROBATION
-            if objection or idle or target.presence.is_gone:
-                self._target = None
-                return None
-        else:
-            target.presence.lose_sight(self.scene.elapsed)
-        if sighting is None or target.presence.is_doubted:
-            target.misses += 1
-            self._target = target if frame.stamp - target.seen_at < _FORGOTTEN_AFTER else None
-            return None
-        target.misses, target.seen_at = 0, frame.stamp
-        target.seen_toward = frame.lens.to_angles(gaze, *sighting.centroid)
+        sighting = self._target.follow(gaze)
+        self._target = None if self._target.is_over else self._target
         return sighting
 
-    def _note_progress(self, target: _Target, sighting: Sighting, frame: Frame, gaze: Angles) -> None:
-        width, height = sighting.box[2:]
-        shift = math.dist(frame.lens.to_pixel(gaze, target.rested_toward), sighting.centroid)
-        if shift > 0.5 * math.sqrt(width * height) or not 0.75 < height / target.rested_height < 1.33:
-            target.rested_toward, target.rested_height = frame.lens.to_angles(gaze, *sighting.centroid), height
-            target.moved_at, target.has_moved = frame.stamp, True
-
-    def _bores(self, target: _Target, stamp: float) -> bool:
+    def _bores(self, target: Target, stamp: float) -> bool:
         return stamp - target.moved_at > self._settings.give_up_after
 
     def _weigh_detections(self, frame: Frame, gaze: Angles, sighting: Sighting | None) -> Sighting | None:
@@ -194,38 +146,25 @@ class Follower:
                 self._target = target = sighting = None
         touching = [(one, box) for one, box in placed if sighting and shared_area(box, sighting.box)]
         if target and sighting and len(touching) == 1 and self._fits_better(target, sighting, *touching[0]):
-            return self._resume(target, *touching[0])
+            return _resume(target, *touching[0])
         movers = [(one, box) for one, box in others if one.moving]
-        if target and target.misses >= MISSES_BEFORE_DETECTING:
-            for detection, box in movers:
-                if self._within_reach(target, box, frame, gaze) and target.tracker.recognises(self.scene, box):
-                    return self._resume(target, detection, box)
+        if target and target.may_be_elsewhere and (same := [one for one in movers if target.could_be(one[1], gaze)]):
+            return _resume(target, *same[0])
+        if target and target.is_missed:
             vacant = frame.stamp - target.seen_at > self._settings.wait_for
         else:
             vacant = not target or self._bores(target, frame.stamp)
         vacant = vacant and not self.scene.is_being_turned  # blur and changing light make phantoms
         allowed = [one for one in movers if self._settings.may_start(frame.lens.to_angles(gaze, *box_middle(one[1])))]
-        return self._take_up(*allowed[0], frame, gaze) if vacant and allowed else sighting
+        return self._take_up(*allowed[0], gaze) if vacant and allowed else sighting
 
-    def _fits_better(self, target: _Target, sighting: Sighting, detection: Detection, box: Box) -> bool:
+    def _fits_better(self, target: Target, sighting: Sighting, detection: Detection, box: Box) -> bool:
         """Over a background not yet learned, the tracker's box may have lost the person's shape."""
         if target.tracker.unsure_for < _UNSURE_AFTER or overlap(box, sighting.box) > 0.4:
             return False
         sharp = detection.score > 0.75 and not self.scene.is_being_turned
         whole = (sharp and box[3] > 0.8 * sighting.box[3]) or self.scene.is_below(box)
         return whole and target.tracker.recognises(self.scene, box)
-
-    def _resume(self, target: _Target, detection: Detection, box: Box) -> Sighting:
-        target.tracker.resume(self.scene, box, detection.velocity)
-        target.misses, target.seen_at = 0, self.scene.frame.stamp
-        target.presence = Presence(self.scene, box, detection.moving)
-        return _as_sighting(detection, box)
-
-    def _within_reach(self, target: _Target, box: Box, frame: Frame, gaze: Angles) -> bool:
-        distance = angle_between(target.seen_toward, frame.lens.to_angles(gaze, *box_middle(box)))
-        if not 1 / _LIKE_HEIGHT < box[3] / target.rested_height < _LIKE_HEIGHT:
-            return False
-        return distance < math.sqrt(box[2] * box[3]) / frame.lens.fx * (1 + 1.5 * (frame.stamp - target.seen_at))
 
     def _brought_up_to_date(self, detection: Detection, stamp: float) -> Box | None:
         """The detection's box in the latest frame, or None if it is too old or has left the picture."""
@@ -238,16 +177,17 @@ class Follower:
                 return box if min(box[2:]) >= 4 else None
         return None
 
-    def _take_up(self, detection: Detection, box: Box, frame: Frame, gaze: Angles, chosen: bool = False) -> Sighting:
+    def _take_up(self, detection: Detection, box: Box, gaze: Angles, chosen: bool = False) -> Sighting:
         tracker = self._settings.new_tracker()
         tracker.begin(self.scene, box, detection.velocity)
         self._count += 1
-        place = frame.lens.to_angles(gaze, *box_middle(box))
-        self._target = _Target(
-            tracker, self._count, frame.stamp, place, frame.stamp, place, box[3], Presence(self.scene, box, not chosen)
-        )
-        self._target.has_moved = chosen
+        self._target = Target(tracker, self._count, self.scene, box, gaze, chosen)
         return _as_sighting(detection, box)
+
+
+def _resume(target: Target, detection: Detection, box: Box) -> Sighting:
+    target.resume(box, detection.velocity)
+    return _as_sighting(detection, box)
 
 
 def _as_sighting(detection: Detection, box: Box) -> Sighting:

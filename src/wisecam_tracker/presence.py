@@ -32,6 +32,7 @@ class Presence:
         self._colours = _colours(patch(scene, box, _SIZE))
         self._usual_contrast = self._contrast(scene, box, self._colours) if seen_moving else _CONTRAST_OF_THE_UNSEEN
         self._walked_here = False  # with the camera at rest ever since, so that what hides the background is them
+        self.is_vouched_for = seen_moving  # by more than their looks
         self._portrait: Picture | None = None  # from the last time that was so
 
     @property
@@ -56,26 +57,21 @@ class Presence:
         hides = covered > _COVERED and known > _PARTLY_KNOWN and scene.shows_background(box) < _SAME_PICTURE
         empty = known > _KNOWN and not hides and not scene.is_turning
         self._walked_here = walking or (self._walked_here and not empty)
-        if (vouched := walking or (self._walked_here and hides)) and hides and covered * known > _WELL_COVERED:
+        self.is_vouched_for = walking or (self._walked_here and hides)
+        if self.is_vouched_for and hides and covered * known > _WELL_COVERED:
             self._portrait = picture
         fidgets = stirs and not any(map(scene.stirs, _strips(box)))
         stands_out = fidgets or contrast > max(_LEAST_CONTRAST, _AS_USUAL * self._usual_contrast)
-        self.dbg = (
-            covered,
-            known,
-            scene.shows_background(box),
-            contrast,
-            walking,
-            self._walked_here,
-            self._usual_contrast,
-        )
-        if vouched or (not empty and (stands_out or self._is_unchanged(picture))):
+        if self.is_vouched_for or (not empty and (stands_out or self._is_unchanged(picture))):
             rate = 1 - math.exp(-seconds / (_WALKING_MEMORY if walking else _STANDING_MEMORY))
             self._colours += rate * (colours - self._colours)
             self._usual_contrast += rate * (contrast - self._usual_contrast)
             self._absent_for = max(self._absent_for - 2 * seconds, 0.0)
         else:
             self._absent_for += seconds
+
+    def find_again(self) -> None:
+        self._absent_for, self.is_vouched_for = 0.0, True
 
     def lose_sight(self, seconds: float) -> None:
         """Whatever is found after a while has to show that it is someone."""

@@ -23,6 +23,7 @@ _ABSORBED_AFTER = 1.0  # s for which anything but the target may stay unchanged 
 _SETTLED_AFTER = 0.17  # s unchanged before a place first seen is taken for background
 _FROM_ABOVE = math.radians(-30)
 _RESTED_AFTER = 0.8  # s
+_DETECTOR_SPANS = 0.35  # s
 _RING = np.array([(-3, 3, 0, 0, 0), (0, 0, -3, 3, 0)])
 _LEARN_EVERY = 0.085  # s
 _ADAPTS_IN = 20.0  # s over which a step of the exposure is let through to the tracker
@@ -147,7 +148,8 @@ class Surroundings:
 
     @property
     def is_being_turned(self) -> bool:
-        return self.is_motorised and self._stamp - self._turned_at < _SETTLED_AFTER
+        """Now, or so lately that the detector's three frames may hold some of the turn."""
+        return self.is_motorised and self._stamp - self._turned_at < _DETECTOR_SPANS
 
     @property
     def is_motorised(self) -> bool:

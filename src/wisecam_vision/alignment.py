@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import reduce
 
 import cv2
@@ -9,6 +10,7 @@ import numpy as np
 
 from wisecam_core import Angles, Box, Lens
 from wisecam_core.arrays import Array, Picture
+from wisecam_core.geometry import optical_axes
 from wisecam_vision.overlay import OverlayMask
 
 STILL = np.eye(3)  # returned as this very object, so that callers can skip their warps
@@ -179,8 +181,9 @@ def kabsch(before: Array, after: Array) -> Array:
 
 
 def gaze_after(gaze: Angles, turn: Array, lens: Lens) -> Angles:
-    x, y, depth = np.linalg.solve(turn, (lens.cx, lens.cy, 1.0))
-    return lens.to_angles(gaze, x / depth, y / depth)
+    """Also after more than a right angle, when the new middle lies behind the old picture."""
+    ahead, left, up = optical_axes((0.0, gaze[1])) @ lens.to_rays @ np.linalg.solve(turn, (lens.cx, lens.cy, 1.0))
+    return gaze[0] + math.atan2(left, ahead), math.atan2(up, math.hypot(ahead, left))
 
 
 def _coarse_turn(previous: Picture, current: Picture, lens: Lens) -> Array:
