@@ -78,7 +78,7 @@ def test_a_slow_head_follows_a_walker_through_a_barrel_lens(conditions):
     supervisor = Supervisor(make_controller("wisecam", STEPPER), HOME, 8.0)
     outcome = run_loop(scene, WiseCamEyes(), supervisor, STEPPER, HOME, 21)
     assert outcome.lost_at is None and 2 <= outcome.moves < 15
-    assert outcome.on_first / outcome.frames > 0.85
+    assert outcome.on_first / outcome.frames > (0.9 if conditions is DAY else 0.7)  # grey clothes on grey paving
 
 
 @BY_DAY_AND_NIGHT

@@ -78,6 +78,8 @@ class Differencer:
         edges = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _CROSS)
         slack = cv2.convertScaleAbs(edges, alpha=0.12 if chosen[2].to_latest is STILL else 0.4)
         recent, earlier = self._changed(latest, middle, slack), self._changed(middle, oldest, slack)
+        if self._aligner.fixed is not None:
+            recent &= ~self._aligner.fixed
         middle_grey = cv2.cvtColor(middle, cv2.COLOR_BGR2GRAY)
         return Difference(recent & earlier, recent, middle_grey, grey, chosen[0].stamp - chosen[1].stamp)
 

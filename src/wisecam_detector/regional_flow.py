@@ -33,8 +33,10 @@ def region_side(width: int, height: int) -> int:
 
 
 def find_blobs(difference: Difference) -> list[Blob]:
-    seeds = _without_specks(difference.changed)
-    if not seeds.any():
+    if (
+        cv2.countNonZero(difference.changed) < _SMALLEST_SEED
+        or not (seeds := _without_specks(difference.changed)).any()
+    ):
         return []
     flow = lucas_kanade(difference, _touched_regions(seeds) & cv2.dilate(difference.recently_changed, None))
     flowing = cv2.resize(flow.any(axis=2).view(np.uint8), None, fx=STRIDE, fy=STRIDE, interpolation=cv2.INTER_NEAREST)

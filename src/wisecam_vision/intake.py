@@ -10,7 +10,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from wisecam_core import Frame, WiseCamError
+from wisecam_core import Angles, Frame, Lens, WiseCamError
 from wisecam_core.arrays import Array, Picture
 from wisecam_vision.camera_model import CameraModel
 
@@ -72,10 +72,8 @@ def take_in(raw: RawFrame) -> Frame:
     raw = scaled_down(raw)
     if raw.camera.is_pinhole:
         return Frame(raw.picture, raw.stamp, raw.camera.lens)
-    maps, border = _undistortion(raw.camera)
-    # Drawn out from the picture's rim, the border has no edge of its own.
-    picture = cv2.remap(raw.picture, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return Frame(picture, raw.stamp, raw.camera.pinhole, border, raw.camera.view)
+    maps, lens, border, view = _undistortion(raw.camera)
+    return Frame(cv2.remap(raw.picture, *maps, cv2.INTER_LINEAR), raw.stamp, lens, border, view)
 
 
 def reduced(frame: Frame, side: int, averaged: bool = True) -> Picture:
@@ -93,7 +91,7 @@ def smooth_lookup(width: int, height: int, exact: Callable[[Array], Array]) -> A
 
 
 @lru_cache(maxsize=16)
-def _undistortion(camera: CameraModel) -> tuple[tuple[Array, Array], Picture]:
+def _undistortion(camera: CameraModel) -> tuple[tuple[Array, Array], Lens, Picture, Angles]:
     lens = camera.pinhole
 
     def source(pixels: Array) -> Array:
@@ -104,4 +102,6 @@ def _undistortion(camera: CameraModel) -> tuple[tuple[Array, Array], Picture]:
 
     lookup = smooth_lookup(lens.width, lens.height, source)
     border = ~cv2.inRange(lookup, (-1, -1), (lens.width, lens.height))
-    return cv2.convertMaps(lookup, None, cv2.CV_16SC2), border
+    # Drawn out from the picture's rim, the border has no edge of its own.
+    lookup = np.clip(lookup, 0, np.array([lens.width, lens.height], np.float32) - 1.05)
+    return cv2.convertMaps(lookup, None, cv2.CV_16SC2), lens, border, camera.view
