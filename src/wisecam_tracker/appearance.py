@@ -103,8 +103,3 @@ class Looks:
         self.recent = self.recent + rate(5.0) * (description - self.recent)
         if sure:
             self.sure = self.sure + rate(10.0) * (description - self.sure)
-
-
-def is_grey(picture: Picture) -> bool:
-    sample = picture[::12, ::12].astype(np.int16)
-    return bool(np.abs(sample[..., 0] - sample[..., 2]).mean() < 2.0)

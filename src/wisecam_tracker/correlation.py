@@ -11,7 +11,7 @@ import numpy as np
 from wisecam_core import Box
 from wisecam_core.arrays import Array
 from wisecam_core.geometry import box_around, box_corners, box_middle, box_slices, clip_box, overlap, scale_box
-from wisecam_tracker.appearance import ColourOdds, Looks, colour_bins, describe, is_grey, likeness
+from wisecam_tracker.appearance import ColourOdds, Looks, colour_bins, describe, likeness
 from wisecam_tracker.course import Course
 from wisecam_tracker.features import CELL, cut, patch
 from wisecam_tracker.filters import PositionFilter, ScaleFilter, vertex
@@ -20,6 +20,7 @@ from wisecam_tracker.silhouette import Build, Silhouette, moving_boxes
 from wisecam_tracker.surroundings import Surroundings
 from wisecam_tracker.tracker import Sighting, Tracker
 from wisecam_vision.alignment import STILL
+from wisecam_vision.lighting import is_grey
 
 # Confidences. Picking a person up again takes more than keeping them.
 _KEEP, _LEARN, _FIND_AGAIN = 0.3, 0.42, 0.47

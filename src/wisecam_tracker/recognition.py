@@ -14,9 +14,10 @@ from wisecam_core import Box, WiseCamError
 from wisecam_core.arrays import Array, Picture
 from wisecam_core.geometry import scale_box
 from wisecam_core.onnx_file import open_model
-from wisecam_tracker.appearance import band_colours, is_grey
+from wisecam_tracker.appearance import band_colours
 from wisecam_tracker.features import cut
 from wisecam_tracker.surroundings import Surroundings
+from wisecam_vision.lighting import is_grey
 
 PORTRAIT_EVERY = 0.4  # s
 

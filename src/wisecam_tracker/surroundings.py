@@ -15,7 +15,7 @@ from wisecam_tracker.keyframes import Keyframes
 from wisecam_vision.alignment import STILL, Aligner
 from wisecam_vision.bridge import Bridge
 from wisecam_vision.intake import reduced
-from wisecam_vision.lighting import exposure_gain, glare, reshaded
+from wisecam_vision.lighting import exposure_gain, glare, is_grey, reshaded
 
 _SIDE = 256  # pixels along the small picture's longer side
 _BLENDS_IN = 0.6  # s for small changes of the background
@@ -24,6 +24,7 @@ _SETTLED_AFTER = 0.17  # s unchanged before a place first seen is taken for back
 _FROM_ABOVE = math.radians(-30)
 _RESTED_AFTER = 0.8  # s
 _DETECTOR_SPANS = 0.35  # s
+_LEAST_CHANGE, _NOISE_MARGIN = 11.0, 10.0  # grey levels, and times the mean change
 _RING = np.array([(-3, 3, 0, 0, 0), (0, 0, -3, 3, 0)])
 _LEARN_EVERY = 0.085  # s
 _ADAPTS_IN = 20.0  # s over which a step of the exposure is let through to the tracker
@@ -235,7 +236,10 @@ class Surroundings:
             edges = cv2.morphologyEx(cv2.cvtColor(self._background, cv2.COLOR_BGR2GRAY), cv2.MORPH_GRADIENT, _CROSS)
             self._slack = cv2.convertScaleAbs(edges, alpha=0.6 if self._stamp - self._turned_at < 1.0 else 0.25)
             self._edges_at = self._stamp
-        self.foreground = cv2.compare(cv2.subtract(change, self._slack), 11, cv2.CMP_GT) & self.known
+        least = _LEAST_CHANGE
+        if is_grey(self.small):  # without colour people differ by less, and in the lamp's dim rim by little at all
+            least = min(max(_NOISE_MARGIN * float(change[::5, ::5].clip(max=least).mean()), least / 2), least)
+        self.foreground = cv2.compare(cv2.subtract(change, self._slack), least, cv2.CMP_GT) & self.known
 
 
 def _detail(picture: Picture) -> Array:

@@ -44,6 +44,11 @@ def reshaded(reference: Picture, picture: Picture, valid: Picture) -> Picture:
     return cv2.multiply(reference, cv2.merge([cv2.resize(field, (width, height))] * 3), dtype=cv2.CV_8U)
 
 
+def is_grey(picture: Picture) -> bool:
+    sample = picture[::12, ::12].astype(np.int16)
+    return bool(np.abs(sample[..., 0] - sample[..., 2]).mean() < 2.0)
+
+
 def glare(picture: Picture, box: Box) -> float:
     """The share of the box that is one even, bright spot, as whatever is close to a lamp and out of focus."""
     inside = picture[box_slices(box)]
