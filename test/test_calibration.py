@@ -12,6 +12,7 @@ from wisecam_bringup.graph import plan
 from wisecam_calibration.film import SimulatedFilm
 from wisecam_calibration.servo import ServoCalibration, unscaled
 from wisecam_calibration.stepper import StepperCalibration
+from wisecam_calibration.zoom import measure_zoom
 from wisecam_core import Lens, WiseCamError
 from wisecam_eval.drift import home_errors
 from wisecam_eval.stepper_loop import StepperLoop
@@ -223,12 +224,12 @@ def test_a_squeezed_barrel_lens_uneven_motors_and_the_errors_are_measured():
     assert sum(line.startswith("Step") for line in bench.said) == 4 and bench.is_back
 
 
-@pytest.mark.parametrize("quirks", ["", "continuous_only,no_position"])
-def test_it_keeps_to_narrow_travel_limits(quirks):
-    limits = "pan_min_deg=-30", "pan_max_deg=12", "tilt_min_deg=-34", "tilt_max_deg=-8"
+@pytest.mark.parametrize(("quirks", "left"), [("", 12), ("continuous_only,no_position", 12), ("continuous_only", 30)])
+def test_it_keeps_to_narrow_travel_limits(quirks, left):
+    limits = "pan_min_deg=-30", f"pan_max_deg={left}", "tilt_min_deg=-34", "tilt_max_deg=-8"
     bench = Bench(f"driver.quirks=[{quirks}]", *(f"driver.{limit}" for limit in limits))
     assert bench.run()[0].camera.view == pytest.approx(LENS.view, rel=0.03)
-    assert (np.degrees(bench.poses) > (-30, -34)).all() and (np.degrees(bench.poses) < (12, -8)).all()
+    assert (np.degrees(bench.poses) > (-30, -34)).all() and (np.degrees(bench.poses) < (left, -8)).all()
 
 
 @pytest.mark.parametrize(("quirks", "when"), [("", 19.3), ("continuous_only,no_position", 16.9)])
@@ -287,6 +288,33 @@ def test_pictures_that_no_lens_explains_are_refused():
     with pytest.raises(WiseCamError, match=r"no lens explains the pictures: points are \d\.\d+° off"):
         (bench := Bench(scene=Warped)).run()
     assert bench.is_back
+
+
+def test_a_given_lens_with_the_wrong_focal_length_is_refused():
+    (bench := Bench()).film.known_lens = CameraModel(LENS.zoomed(1.2))
+    with pytest.raises(WiseCamError, match="the given camera_info does not explain the pictures"):
+        bench.run()
+
+
+def test_ends_that_an_earlier_calibration_got_wrong_are_not_kept_as_limits(tmp_path):
+    old = "moves: absolute, reports_position: true, pan_position_deg: -23.6, pan_min_deg: -23.6, pan_max_deg: 23.6"
+    (tmp_path / "old.yaml").write_text(f"driver: {{{old}, tilt_max_deg: 11}}")
+    assert calibrate(tmp_path, "stepper", *SMALL, options=["--config", str(tmp_path / "old.yaml")]) == 0
+    driver = calibrated(tmp_path, "stepper")["driver"]
+    assert (driver.pan_min_deg, driver.pan_max_deg, driver.tilt_max_deg) == (-150, 150, 11)
+
+
+def test_a_zoom_that_is_broken_off_goes_wide_again():
+    film, positions = SimulatedFilm(Scene(LENS, people=0), 0.1), []
+
+    def zoom_to(position):
+        positions.append(position)
+        if position:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        measure_zoom(film, zoom_to, 4.0, 0.1)
+    assert positions[-1] == 0 < positions[0]
 
 
 def test_on_a_dome_the_limits_count_from_home_and_the_seam_is_crossed():

@@ -132,8 +132,17 @@ def objections(seconds, pan, x):
 def test_turning_without_end_is_objected_to_but_not_following_a_walker():
     time, why = objections(90, lambda time: math.sin(0.8 * time), lambda time: 160 + 90 * math.cos(0.8 * time))[0]
     assert time == pytest.approx(31, abs=2) and "900°" in why
+
+    def lag(time):
+        return 40 * min(time, 1.5) + 3 * math.sin(11 * time)  # their steps
+
     # A servo that lags steadily behind someone who circles the camera.
-    assert not objections(90, lambda time: 0.2 * max(time - 1, 0), lambda time: 160 - 40 * min(time, 1.5))
+    assert not objections(90, lambda time: 0.2 * max(time - 1, 0), lambda time: 160 - lag(time))
+
+
+def test_a_box_that_slides_onto_something_fixed_in_mid_turn_is_objected_to():
+    time, why = objections(20, lambda time: 0.2 * time, lambda time: 40 if time > 2 else 200 - 20 * time)[0]
+    assert time == pytest.approx(8.1, abs=0.3) and "stayed put" in why
 
 
 def test_none_asks_for_motion_alone(caplog):

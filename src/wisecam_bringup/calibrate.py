@@ -6,7 +6,6 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ import cv2
 import yaml
 
 from wisecam_bringup.config_file import FORMAT, Sections, files_among
-from wisecam_bringup.graph import DERIVED
+from wisecam_bringup.graph import DERIVED, plan
 from wisecam_bringup.programs import NodePlan
 from wisecam_calibration.film import Film, RealFilm, SimulatedFilm
 from wisecam_calibration.servo import ServoCalibration, unscaled
@@ -39,11 +38,16 @@ from wisecam_ptz_driver.wire.settings import WireSettings
 from wisecam_vision.camera_info import to_yaml
 from wisecam_vision.intake import RawFrame, take_in
 
-_say = partial(print, flush=True)
+
+def _say(line: str) -> None:
+    with suppress(OSError):  # the aim must go back even if the terminal is gone
+        print(line, flush=True)
 
 
 def calibrate(plans: list[NodePlan], out: Path, force: bool, ask: Callable[[str], str] | None) -> None:
     settings: dict[str, Any] = {node.node: node.settings for node in plans}
+    if isinstance(settings["driver"], StepperSettings):
+        settings["driver"] = _without_measured_ends(settings["driver"])
     camera, driver = settings["camera"], settings["driver"]
     home_view, camera_info = (out.with_name(f"{out.stem}.{ending}") for ending in ("home.png", "camera_info.yaml"))
     outputs = [out, home_view] + ([] if camera.camera_info else [camera_info])
@@ -80,6 +84,22 @@ def calibrate(plans: list[NodePlan], out: Path, force: bool, ask: Callable[[str]
     print(f"Wrote {out}. Use it with --config, or params_file:= in a launch.")
 
 
+def _without_measured_ends(driver: StepperSettings) -> StepperSettings:
+    """An earlier calibration cut the travel to the camera's ends as it found them. Those are measured afresh."""
+    if not driver.reports_position or driver.endless:
+        return driver
+    usual, pan, tilt = (
+        plan("stepper", sim=True)[0].settings,
+        abs(driver.pan_position_deg),
+        abs(driver.tilt_position_deg),
+    )
+    ends = {"pan_min_deg": -pan, "pan_max_deg": pan}
+    ends |= {"tilt_min_deg": driver.tilt_zero_deg - tilt, "tilt_max_deg": driver.tilt_zero_deg + tilt}
+    cut = [name for name, end in ends.items() if abs(getattr(driver, name) - end) < 0.01]
+    widest = {name: (min if "min" in name else max)(getattr(usual, name), ends[name]) for name in cut}
+    return driver.model_copy(update=widest)
+
+
 def _report(measured: Measured, found: dict[str, Any]) -> None:
     hfov, vfov, lens_error, aim_error = map(
         math.degrees, (*measured.camera.view, measured.lens_error, measured.aim_error)
@@ -87,6 +107,8 @@ def _report(measured: Measured, found: dict[str, Any]) -> None:
     speed, zoom = found.get("speed_deg", math.degrees(measured.speeds[0])), found.get("zooms", [1.0])[-1]
     print(f"View {hfov:.1f}° by {vfov:.1f}°, delay {measured.delay:.2f} s, speed {speed:.0f}°/s, zoom {zoom:.1f}×.")
     print(f"On moves that were not fitted, the lens's error is {lens_error:.2f}° and the aim's is {aim_error:.1f}°.")
+    travel = (found[f"{axis}_{end}_deg"] for axis in ("pan", "tilt") for end in ("min", "max"))
+    print("Travel: pan {:+.0f}° to {:+.0f}°, tilt {:+.0f}° to {:+.0f}°.".format(*travel))
     if found.get("endless"):
         print("It seems to pan without end. If it has a stop, calibrate again with --set driver.endless=false.")
 

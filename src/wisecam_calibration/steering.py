@@ -12,7 +12,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from wisecam_calibration.film import Film
-from wisecam_calibration.trial import Trial, try_move
+from wisecam_calibration.trial import Trial, briskness, try_move
 from wisecam_calibration.views import Lost, View, Views
 from wisecam_core import Angles, WiseCamError
 
@@ -21,7 +21,10 @@ Position = tuple[float, float]  # as the head tells it, in its own units
 
 # Shares of the view.
 _VISIBLE, _TELLING, _FAR = 0.008, 0.06, 0.15
-_GROWTH = 2.5  # from the largest amount so far to the next, since a small one says little of the scale
+_GROWTH, _TIMED_GROWTH = (
+    2.5,
+    1.6,
+)  # from the largest amount so far to the next, since a small one says little of the scale
 _MOST_PLAY = math.radians(3)
 
 
@@ -44,6 +47,7 @@ class Step(NamedTuple):
     trial: Trial
     before: View
     after: View
+    briskness: float  # of a timed move
 
 
 class Gearing(NamedTuple):
@@ -93,7 +97,11 @@ class Steering:
         return [float(self._views.turn(step.before, step.after)[axis]) for step in self.steps[axis]]
 
     def gearing(self, axis: int) -> Gearing:
-        return fit_gearing([step.amount for step in self.steps[axis]], self.turns(axis))
+        steps, turns = self.steps[axis], self.turns(axis)
+        gearing = fit_gearing([step.amount for step in steps], turns)
+        # An uneven delay swamps a short pulse's length, but not the speed that the picture shows during it.
+        fastest = max(abs(turn) * step.briskness for step, turn in zip(steps, turns, strict=True))
+        return gearing._replace(scale=math.copysign(max(abs(gearing.scale), fastest), gearing.scale))
 
     def away(self, axis: int) -> float:
         return self._views.offset(self._views.latest)[axis]
@@ -104,7 +112,10 @@ class Steering:
         turn = offset - self.away(axis)
         if turn * scale * steps[-1].amount < 0:
             turn += math.copysign(play, turn)
-        most = min(_GROWTH * max(abs(step.amount) for step in steps), 2 * self.kind.largest)
+        most = min(
+            (_TIMED_GROWTH if self.kind.timed else _GROWTH) * max(abs(step.amount) for step in steps),
+            2 * self.kind.largest,
+        )
         self.move(axis, min(max(turn / scale, -most), most))
 
     def find(self, axis: int, room: Callable[[], Angles]) -> None:
@@ -138,7 +149,11 @@ class Steering:
                 raise DoesNotWork(f"the {AXES[axis]} does not move")
             else:
                 wanted = sent * (1.25 * _TELLING * view / abs(gone[axis]) - 1) if is_seen else math.inf
-                amount = min(2 * amount, max(wanted, self.kind.tiny), self.kind.largest - sent + 1e-9)
+                amount = min(
+                    (_TIMED_GROWTH if self.kind.timed else 2) * amount,
+                    max(wanted, self.kind.tiny),
+                    self.kind.largest - sent + 1e-9,
+                )
             self.move(axis, way * amount)
 
     def _send(self, axis: int, amount: float) -> None:
@@ -154,7 +169,9 @@ class Steering:
         except Lost:  # someone may have walked past the lens
             after = self._views.add(try_move(self._film, lambda: None).picture)
         self._under_way = None
-        self.steps[axis].append(Step(amount, trial, before, after))
+        turn = float(self._views.turn(before, after)[axis])
+        brisk = briskness(trial, abs(turn), self._views.camera) if self.kind.timed else 0.0
+        self.steps[axis].append(Step(amount, trial, before, after, brisk))
         self._at_rest(after)
         self._say(f"  {AXES[axis]:4} {math.degrees(self.away(axis)):+4.0f}°")
-        return self.turns(axis)[-1]
+        return turn

@@ -127,7 +127,7 @@ class StepperCalibration:
                 film.wait(left)
                 camera.stop()
             elif abs(amount) <= _AMOUNTS[kind][0]:  # on some cameras even a tiny move runs until it is stopped
-                film.wait(0.5)
+                film.wait(0.35)
                 camera.stop()
 
         timed = kind == "continuous"

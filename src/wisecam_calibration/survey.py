@@ -16,6 +16,7 @@ from wisecam_calibration.film import Film
 from wisecam_calibration.steering import AXES, DoesNotWork, MoveKind, Position, Steering, fit_gearing
 from wisecam_calibration.trial import Trial, timing
 from wisecam_calibration.views import View, Views
+from wisecam_camera.settings import WIDEST_DEG
 from wisecam_core import Angles, WiseCamError
 from wisecam_core.arrays import Picture
 from wisecam_ptz_driver.settings import DriverSettings
@@ -29,6 +30,11 @@ _ROOM_USED = 0.8  # of the way to a travel limit; angles are rough at first
 _TIMED_SCATTER = 0.15  # s by which an uneven delay may lengthen a timed move
 _ROUTE = 1.0, 0.5, 0.0, 1.0, 0.0  # across the span; two moves one way, beside the reversals, show the gear's play
 _CHECKED_ROUTE = (0, 0.85), (1, 0.15), (0, 0.2), (1, 0.8)
+_NO_LENS = (
+    "no lens explains",
+    " Aim at a still scene with detail, some metres away, and switch any image stabiliser off. A very narrow or very "
+    "wide lens may need a chessboard calibration, given as camera.camera_info.",
+)
 _NOTICEABLE = math.radians(3)
 _NEAR_ENOUGH, _TIMED_NEAR_ENOUGH, _TRIES_FOR_HOME = math.radians(0.6), math.radians(1.2), 8
 
@@ -125,11 +131,13 @@ class Survey:
                 f"the head lands {degrees(aim_error):.1f}° from where it is sent; does a motor slip, or meet its stop?"
             )
         if not (lens_error < _LENS_ERROR * hfov and self.views.view_error < _VIEW_ERROR):
+            which, advice = ("the given camera_info does not explain", "") if self._film.known_lens else _NO_LENS
             raise WiseCamError(
-                f"no lens explains the pictures: points are {degrees(lens_error):.2f}° off, and the view is uncertain "
-                f"by {degrees(self.views.view_error * hfov):.1f}°. Aim at a still scene with detail, some metres away, "
-                "and switch any image stabiliser off."
+                f"{which} the pictures: points are {degrees(lens_error):.2f}° off, and the view may be "
+                f"{degrees(self.views.view_error * hfov):.1f}° off.{advice}"
             )
+        if max(self.views.camera.view) > math.radians(WIDEST_DEG):
+            raise WiseCamError(f"the view is {degrees(hfov):.1f}° wide, and WiseCam takes at most {WIDEST_DEG:g}°")
         return lens_error, aim_error
 
     def position_unit(self, axis: int) -> float | None:

@@ -73,6 +73,12 @@ def timing(moves: Sequence[tuple[Trial, float]], camera: CameraModel) -> Timing:
     return Timing(found[2:].tolist(), math.exp(found[0]), math.exp(found[0] - found[1]))
 
 
+def briskness(trial: Trial, whole: float, camera: CameraModel) -> float:
+    """The move's top speed in its own whole angles a second, which a better lens does not change."""
+    times, seen = _course(trial, whole, camera)
+    return float((np.diff(seen) / np.diff(times)).max()) / max(whole, 1e-9)
+
+
 def _course(trial: Trial, whole: float, camera: CameraModel) -> tuple[Array, Array]:
     """Times from the command, and how far the camera had turned."""
     aligner, steps = Aligner(), np.full(len(trial.shots), math.nan)

@@ -63,8 +63,13 @@ class Views:
 
     def fit(self) -> None:
         pairs = [pair for view in self._all for _, pair in view.links if self._shift(pair) > _TELLING]
-        if pairs and not self._known:
-            self.camera, self.view_error = fit_lens(pairs, self._size)
+        if not pairs:
+            return
+        fitted, error = fit_lens(pairs, self._size)
+        if self._known:  # a wrong focal length fits the points nearly as well, so the views are compared
+            self.view_error = max(abs(self.camera.view[0] / fitted.view[0] - 1) - 3 * error, 0.0)
+        else:
+            self.camera, self.view_error = fitted, error
             for view in self._all[1:]:
                 self._place(view)
 

@@ -25,6 +25,15 @@ def go_wide(film: Film, zoom_to: Callable[[float], None]) -> None:
 
 def measure_zoom(film: Film, zoom_to: Callable[[float], None], cap: float, delay: float) -> dict[str, Any]:
     """The driver's parameters, as far as `cap` or as the picture has detail. Begins and ends at the wide end."""
+    try:
+        return _measure(film, zoom_to, cap, delay)
+    except BaseException:
+        zoom_to(0.0)
+        film.wait(0.3)  # for the packet to leave
+        raise
+
+
+def _measure(film: Film, zoom_to: Callable[[float], None], cap: float, delay: float) -> dict[str, Any]:
     zooms, before = [1.0], landmarks(film.next_shot().picture)
     while len(zooms) <= _STEPS and zooms[-1] < cap:
         zoom_to(len(zooms) / _STEPS)

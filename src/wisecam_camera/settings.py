@@ -16,6 +16,7 @@ from wisecam_onvif.login import Login, without_password
 from wisecam_vision.camera_info import read_yaml
 from wisecam_vision.camera_model import CameraModel
 
+WIDEST_DEG = 150
 LENS = ("hfov_deg", "vfov_deg", "centre", "distortion_model", "distortion")
 _read_once, _from_view = lru_cache(read_yaml), lru_cache(CameraModel.from_view)
 
@@ -27,8 +28,8 @@ class CameraSettings(Login):
     width: int = setting(640, "Picture width to ask for, pixels", 64, 4096)
     height: int = setting(480, "Picture height to ask for, pixels", 48, 4096)
     fps: float = setting(10.0, "Frames a second; a video plays at its own rate", 1, 60)
-    hfov_deg: float = setting(62.0, "Horizontal field of view at the wide end, degrees", 5, 150)
-    vfov_deg: float = setting(0.0, "Vertical field of view, degrees; 0 means that the pixels are square", 0, 150)
+    hfov_deg: float = setting(62.0, "Horizontal field of view at the wide end, degrees", 5, WIDEST_DEG)
+    vfov_deg: float = setting(0.0, "Vertical field of view, degrees; 0 means that the pixels are square", 0, WIDEST_DEG)
     centre: list[float] = Field([0.5, 0.5], description="Where the lens's axis meets the picture, in shares of it")
     distortion_model: Literal["plumb_bob", "rational_polynomial", "equidistant"] = setting(
         "plumb_bob", "As in camera_info: plumb_bob, rational_polynomial or equidistant"

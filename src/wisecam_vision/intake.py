@@ -58,7 +58,10 @@ def scaled_down(raw: RawFrame) -> RawFrame:
     if abs(lens.fx / lens.fy - 1) > _SQUARE_ENOUGH:
         focal = min(lens.fx, lens.fy)
         size = round(lens.width * focal / lens.fx), round(lens.height * focal / lens.fy)
-        check_size(*size)
+        if min(size) < max(_SHORTEST_SIDE, max(size) / _MOST_OBLONG):
+            raise WiseCamError(
+                f"by its lens the picture is squeezed from {size[0]}×{size[1]} pixels; check vfov_deg or camera_info"
+            )
         picture = cv2.resize(picture, size)
     return RawFrame(picture, raw.stamp, raw.camera.resized(*picture.shape[1::-1]))
 
