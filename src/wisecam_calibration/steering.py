@@ -25,6 +25,7 @@ _GROWTH, _TIMED_GROWTH = (
     2.5,
     1.6,
 )  # from the largest amount so far to the next, since a small one says little of the scale
+_PATIENCE, _TIMED_PATIENCE = 10, 4  # tiny amounts sent with nothing to see; the video may be frozen, and not the motor
 _MOST_PLAY = math.radians(3)
 
 
@@ -127,6 +128,7 @@ class Steering:
                 self.steps[axis].clear()
                 raise DoesNotWork(f"the {AXES[axis]} goes on turning until it is stopped")
             return
+        patience = _TIMED_PATIENCE if self.kind.timed else _PATIENCE
         while abs((gone := self._views.turn(start, self._views.latest))[axis]) < _TELLING * view:
             if abs(gone[1 - axis]) > max(1.5 * abs(gone[axis]), _TELLING * self._views.camera.view[1 - axis]):
                 self.steps[axis].clear()
@@ -137,7 +139,7 @@ class Steering:
                 )
             sent, is_seen = way * self.net[axis], abs(gone[axis]) > _VISIBLE * view
             ahead, behind = np.abs(room())[:: -1 if gone[axis] > 0 else 1]
-            stuck = sent >= self.kind.largest or (not is_seen and sent > 10 * self.kind.tiny)
+            stuck = sent >= self.kind.largest or (not is_seen and sent > patience * self.kind.tiny)
             cramped = is_seen and ahead < min(_FAR * view, behind)
             if (stuck or cramped) and not tried_both:
                 self.move(axis, -self.net[axis])
