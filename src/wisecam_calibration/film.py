@@ -8,9 +8,8 @@ import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
-
-import cv2
 
 from wisecam_camera.settings import CameraSettings
 from wisecam_camera.source import FrameSource
@@ -18,7 +17,7 @@ from wisecam_core import Angles, WiseCamError
 from wisecam_core.arrays import Picture
 from wisecam_sim.scene import VirtualCamera
 from wisecam_vision.camera_model import CameraModel
-from wisecam_vision.intake import WORKING_SIDE, check_size, shrink
+from wisecam_vision.intake import WORKING_SIDE, check_size, shrink, upright
 
 TICK = 0.01  # s
 _SILENT_FOR = 10.0  # s
@@ -97,12 +96,11 @@ class RealFilm(Film):
                 if frame := self._source.read():
                     self.size = frame.picture.shape[1], frame.picture.shape[0]
                     check_size(*self.size)
-                    picture, lens = shrink(frame.picture, WORKING_SIDE), frame.camera
-                    if self._settings.upside_down:
-                        picture, lens = cv2.rotate(picture, cv2.ROTATE_180), lens.upside_down()
+                    frame = replace(frame, picture=shrink(frame.picture, WORKING_SIDE))
+                    frame = upright(frame) if self._settings.upside_down else frame
                     if self._settings.camera_info or getattr(self._source, "tells_lens", False):
-                        self.known_lens = lens
-                    self.frames.append(Shot(picture, frame.stamp - time.time() + time.monotonic()))
+                        self.known_lens = frame.camera
+                    self.frames.append(Shot(frame.picture, frame.stamp - time.time() + time.monotonic()))
         except Exception as fault:
             self._fault = fault
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 from wisecam_core.arrays import Picture
@@ -21,6 +22,11 @@ class Frame:
     @property
     def view(self) -> Angles:
         return self.view_within_border or self.lens.view
+
+    @property
+    def height_within_border(self) -> float:
+        """Through the middle, in pixels."""
+        return self.lens.height if self.border is None else 2 * self.lens.fy * math.tan(self.view[1] / 2)
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ class MotionDetector:
             return []
         blobs = find_blobs(difference)
         blobs += self._slow_blobs(frame.stamp, blobs, difference.interval)
-        height = 2 * lens.fy * math.tan(frame.view[1] / 2)  # within the border
+        height = frame.height_within_border * lens.height / frame.lens.height
         blobs = [blob for blob in blobs if max(blob.box[2:]) >= self._smallest * height]
         self._extend_trails(blobs, frame.stamp, elapsed, difference)
         fresh = [trail for trail in self._trails if trail.seen == frame.stamp]

@@ -81,8 +81,7 @@ def take_in(raw: RawFrame) -> Frame:
 
 def reduced(frame: Frame, side: int, averaged: bool = True) -> Picture:
     """With `side` pixels along its longer side; and more if it has a border, so that people come out no smaller."""
-    within = 2 * frame.lens.fy * math.tan(frame.view[1] / 2) if frame.border is not None else frame.lens.height
-    return shrink(frame.picture, 16 * round(side * frame.lens.height / within / 16), averaged)
+    return shrink(frame.picture, 16 * round(side * frame.lens.height / frame.height_within_border / 16), averaged)
 
 
 def smooth_lookup(width: int, height: int, exact: Callable[[Array], Array]) -> Array:
