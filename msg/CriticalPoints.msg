@@ -28,3 +28,4 @@ bool round               # it is followed as a circle
 float32[] particles      # x, y, width, height, angle of each; only with tracker.show_particles
 
 float64 zoom             # the magnification at exposure, which `view` already includes
+bool dismissed           # consumed too: the head was called home, so whoever was followed is let go

@@ -1,5 +1,5 @@
 string ACQUIRED=acquired   # a person is being followed
-string LOST=lost           # they have gone unseen for a second
+string LOST=lost           # they are followed no longer: unseen for a second, or ended by a control or an outage
 string HOME=home           # the head was sent home
 
 std_msgs/Header header

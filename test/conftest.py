@@ -29,6 +29,12 @@ def own_dds_domain(monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def own_saved_state(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+    monkeypatch.delenv("WISECAM_START", raising=False)
+
+
+@pytest.fixture(autouse=True)
 def tiny_floats_back():
     """Training flushes them to zero, for the whole process, and Hypothesis needs them."""
     yield
@@ -57,6 +63,16 @@ def listener():
     yield node
     node.destroy_node()
     rclpy.shutdown()
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """Of 4 MB."""
+    (disk := tmp_path / "disk").mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "none", disk], capture_output=True).returncode:
+        pytest.skip("it needs the right to mount")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
 
 
 @pytest.fixture

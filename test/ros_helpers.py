@@ -8,6 +8,7 @@ import rclpy
 
 PROGRAMS = Path(sys.prefix, "lib/wisecam")
 WISECAM = Path(sys.prefix, "bin/wisecam")
+SMALL = "--set=camera.width=160", "--set=camera.height=120"
 
 
 def collect(node, topic):
@@ -31,5 +32,5 @@ def call(node, kind, name, **request):
     return answer.result()
 
 
-def start_node(start, node):
-    return start(sys.executable, PROGRAMS / node.executable, *node.arguments())
+def start_node(start, node, **options):
+    return start(sys.executable, PROGRAMS / node.executable, *node.arguments(), **options)

@@ -134,3 +134,34 @@ def test_a_host_runs_only_its_own_nodes_and_sends_compressed_frames(tmp_path):
     assert list(here) == ["driver", "camera"] and here["camera"].compressed
     with pytest.raises(WiseCamError, match="must run on one host"):
         several(tmp_path, "camera:", nodes="camera")
+
+
+BOMB = "".join(f"a{level}: &a{level} [{f'*a{level - 1},' * 9 if level else 'x'}]\n" for level in range(8))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        pytest.param("policy: {economy: " + "[" * 5000 + "]" * 5000 + "}", "more than 20 levels deep", id="deep"),
+        pytest.param(BOMB, "aliases make it larger than 1 MB", id="aliases"),
+        pytest.param("tracker: {ignore_zones_deg: &a [*a]}", "more than 20 levels deep", id="loop"),
+        pytest.param("".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}' * (n > 0)}]\n" for n in range(2000)), "deep", id="chain"),
+        pytest.param("tracker: {ignore_zones_deg: [" + "x," * 3000 + "]}", "ignore_zones_deg should", id="many faults"),
+        pytest.param("policy: {economy: " + "x" * 9000 + "}", "economy should", id="long value"),
+    ],
+)
+def test_yaml_that_explodes_gets_a_short_refusal(tmp_path, text, message):
+    with pytest.raises(WiseCamError, match=message) as caught:
+        settings(tmp_path, text)
+    assert len(str(caught.value)) < 1000
+
+
+def test_camera_info_has_the_same_limits(tmp_path):
+    (tmp_path / "lens.yaml").write_text(BOMB + "camera_matrix: {data: *a7}")
+    with pytest.raises(WiseCamError, match="aliases make it larger"):
+        settings(tmp_path, "camera: {camera_info: lens.yaml}")
+
+
+def test_ordinary_aliases_work(tmp_path):
+    found = settings(tmp_path, "tracker: {ignore_zones_deg: [&z [1, 2, 3, 4], *z]}\npolicy: {<<: {economy: 0.2}}")
+    assert (len(found["tracker"].ignore_zones_deg), found["policy"].economy) == (8, 0.2)

@@ -27,6 +27,9 @@ def saved(tmp_path, text):
         PLAIN.replace(",", ";").replace(".", ","),
         PLAIN.replace(",", "\t"),
         'My yard\n\n Y , X ,ID,Time,note\n1,5.5,a,5,\n,,,,\n1,0.5,a,0,"in, at the gate"\n1,3,a,2.5,\n',
+        't,track,x,y,note\n0,a,0.5,1,"late\n2.5,a,3,1,\n5,a,5.5,1,\n',
+        't,track,x,y,note\n0,a,0.5,1,"late\n5,a,5.5,1,tall"\n',
+        'note,t,track,x,y,more\n"two\nlines",0,a,0.5,1,"and\n\nthree"\n"a\u2028b",5,a,5.5,1,\n',
         "t (ms),track,x [cm],y_cm\n1000,7,50,100\n6000,7,550,100\n",
     ],
 )
@@ -46,6 +49,8 @@ def test_walk_files_as_people_save_them(tmp_path, text):
         (PLAIN.replace("x", "x (px)"), "unit of x is 'px'"),
         (PLAIN.replace("5.5", "550"), "metres"),
         ("t,track,x,y\n0,a,0,0\n1,a,1,1\n", "no track that lasts"),
+        (PLAIN + '6,"a,6,1\n7,a,7,1\n', "line 5: a quote is not closed"),
+        pytest.param(PLAIN + "6,a,6," + "1" * 200_000, "line 5: field larger", id="huge cell"),
         (PLAIN.encode("utf-16"), "not UTF-8"),
     ],
 )

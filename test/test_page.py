@@ -4,14 +4,21 @@ import asyncio
 import math
 import os
 import shutil
+import socket
+import sys
+import threading
 import time
+from contextlib import suppress
 
 import aiohttp
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
 
-from ros_helpers import WISECAM, collect, wait_until
+from ros_helpers import WISECAM, call, collect, start_node, wait_until
 from scenarios import walk, write_video, yard
+from wisecam_bringup.graph import plan
 from wisecam_core import Lens, WiseCamError
 from wisecam_core.messages import pair
 from wisecam_ros import topics
@@ -74,6 +81,74 @@ def test_a_click_chooses_the_second_walker_and_a_pause_ends_all_moves(page, star
     wait_until(listener, lambda: commands[-1].economy == 0.9 and abs(points[-1].gaze[0]) < 0.01)
     assert page.locator("#clips a").count() == 2
     assert not errors and all(one.removeprefix("blob:").startswith(url) for one in asked)
+
+
+class Cable:
+    """A relay on loopback that can fall silent, as WiFi does, without closing anything."""
+
+    def __init__(self, port):
+        self.server, self.cut = socket.create_server(("127.0.0.1", 0)), False
+        self.url = f"http://127.0.0.1:{self.server.getsockname()[1]}/"
+        threading.Thread(target=self.accept, args=[port], daemon=True).start()
+
+    def accept(self, port):
+        with suppress(OSError):
+            while near := self.server.accept()[0]:
+                far = socket.create_connection(("127.0.0.1", port))
+                for ends in ((near, far), (far, near)):
+                    threading.Thread(target=self.carry, args=ends, daemon=True).start()
+
+    def carry(self, source, sink):
+        with suppress(OSError):
+            while (data := source.recv(65536)) and not self.cut:
+                sink.sendall(data)
+
+
+@pytest.fixture
+def watched(page, start):
+    """A page behind a cable, and the process of its camera."""
+    (camera,) = (
+        node for node in plan("sim", changes=["camera.width=160", "camera.height=120"]) if node.node == "camera"
+    )
+    others = (
+        "from wisecam_bringup import graph, run; run.run({'': graph.plan('sim', changes=%r)[:-1]}, '', *[None] * 3)"
+    )
+    process = start(sys.executable, "-c", others % ["viewer.page=true", "viewer.port=0"])
+    cable = Cable(int(process.stdout.readline().split(":")[-1].strip("/\n")))
+    page.goto(cable.url)
+    camera = start_node(start, camera)
+    page.wait_for_selector("body:not(.stale) #video[src]", timeout=60_000)
+    yield cable, camera
+    cable.server.close()
+
+
+def test_a_page_whose_connection_falls_silent_says_so_and_comes_back(page, watched):
+    cable, _ = watched
+    cable.cut = True
+    page.click("#pause")
+    expect(page.locator("#state")).to_have_text("disconnected", timeout=6000)
+    expect(page.locator("#notice")).to_contain_text("Pause")
+    expect(page.locator("#video")).to_have_css("opacity", "0.3")
+    expect(page.locator("#home")).to_be_disabled()
+    cable.cut = False
+    page.wait_for_selector("body:not(.stale) #pause[aria-pressed=false]:enabled")
+
+
+def test_without_video_the_page_says_so_and_still_shows_the_controls_in_force(page, watched, listener):
+    page.locator("#economy").focus()
+    parameters = [Parameter("economy", value=0.2).to_parameter_msg()]
+    call(listener, SetParameters, "policy/set_parameters", parameters=parameters)
+    watched[1].kill()
+    expect(page.locator("#economy")).to_have_value("0.2")
+    expect(page.locator("#state")).to_have_text("no video", timeout=6000)
+    page.click("#pause")
+    expect(page.locator("#pause")).to_have_text("Resume")
+    page.locator("#economy").fill("0.9")
+    expect(page.locator("#economy-value")).to_have_text("0.90")
+    page.click("#home")
+    expect(page.locator("#notice")).to_have_text(
+        "Home was refused: there is no video, so the head is not being steered"
+    )
 
 
 def status(server, path="", socket=False, **headers):

@@ -2,9 +2,11 @@ import os
 from urllib.parse import quote
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
+from ros_helpers import WISECAM
+from scenarios import write_video, yard
 from wisecam_bringup.graph import plan
 from wisecam_camera.settings import CameraSettings
 from wisecam_core import WiseCamError
@@ -45,7 +47,12 @@ def test_passwords_as_people_type_them_are_hidden(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["rtsp://cam:554/a", "rtsp://me@cam:554/a", "camera.video=a:b.mp4", "camera.video=/v/12:30@gate.mp4"]
+    "text",
+    [
+        *("rtsp://cam:554/a", "rtsp://me@cam:554/a", "rtsp://10.0.0.7:554/a@b", "rtsp://[::1]:554/a@b"),
+        *("camera.video=a:b.mp4", "camera.video=/v/12:30@gate.mp4", "cam 12:30@home.mp4", "--video=a:b@c.mp4"),
+        "there is no video file /v/first_pass=2.mp4",
+    ],
 )
 def test_other_text_is_left_alone(text):
     assert take_password_out(text) == (text, None)
@@ -53,10 +60,31 @@ def test_other_text_is_left_alone(text):
 
 @pytest.mark.parametrize(
     ("form", "password"),
-    [("rtsp://cam:554/user=me@x.org&password={}&channel=1", "p@s!s"), ("rtsp://me:{}@cam:554/a", "100%abc")],
+    [
+        ("rtsp://cam:554/user=me@x.org&password={}&channel=1", "p@s!s"),
+        ("rtsp://me:{}@cam:554/a", "100%abc"),
+        ("rtsp://me:{}@cam/a?user=me@x.org", "abc"),
+    ],
 )
 def test_awkward_passwords_come_out_whole(form, password):
     assert take_password_out(form.format(password)) == (form.format("{password}"), password)
+
+
+@given(
+    st.text(st.sampled_from("12/:@?#=&[]'\" .\\abé"), min_size=1),
+    st.sampled_from(["rtsp://me:{}@cam:554/a", "rtsps://j.doe:{}@10.0.0.7", "camera.url=rtsp://me:{}@[::1]/a?b=1"]),
+)
+@example("1234/abcd", "rtsp://me:{}@cam:554/a")
+@example("1234/abcd", "driver.host=me:{}@cam")
+@example("//abcd", "rtsp://me:{}@cam")
+def test_any_password_that_is_typed_without_escapes_comes_out_whole(password, form):
+    assert take_password_out(form.format(password)) == (form.format("{password}"), password)
+
+
+def test_a_file_name_that_looks_like_a_login_is_a_file_name(start, tmp_path):
+    write_video(tmp_path / "cam 12:30@home.mp4", yard(), 0.5)
+    process = start(WISECAM, "run", "sim", "--video", "cam 12:30@home.mp4", "--summary=a:b@c.json", cwd=tmp_path)
+    assert process.communicate(timeout=60)[1] == "" and (tmp_path / "a:b@c.json").exists()
 
 
 def test_a_config_files_passwords_reach_nodes_only_through_the_environment(tmp_path):

@@ -11,9 +11,11 @@ from pathlib import Path
 
 import av
 
+from wisecam_bags.room import check_room
 from wisecam_bags.writer import oldest_beyond
 from wisecam_core import Frame
 from wisecam_core.arrays import Picture
+from wisecam_core.files import PRIVATE_FILE, PRIVATE_FOLDER
 
 PATTERN = "wisecam_visit_*.mp4"
 _MARK = "wisecam visit"
@@ -26,6 +28,8 @@ class VideoFile:
 
     def __init__(self, path: Path, comment: str = "") -> None:
         options = {"movflags": "frag_keyframe+empty_moov+default_base_moof", "flush_packets": "1"}
+        if not path.exists():
+            path.touch(PRIVATE_FILE)
         self._container = av.open(str(path.absolute()), "w", format="mp4", options=options)
         self._container.metadata["comment"] = comment
         self._video = self._container.add_stream(
@@ -67,12 +71,13 @@ class Visits:
         self._seen_at = frame.stamp if seen else self._seen_at
         try:
             if self._clip:
+                check_room(self._folder)
                 self._clip.add(frame.picture, frame.stamp)
             elif seen and seen != self._target:
                 self._begin(frame.stamp, seen)
         except (OSError, av.FFmpegError) as error:
             if not self._failing:
-                _log.warning("cannot write a clip to %s (%s)", self._folder, error.strerror)
+                _log.warning("clips in %s have stopped (%s), and go on when they can", self._folder, error.strerror)
             self._failing = True
             self.close()
             self._target = seen
@@ -90,10 +95,11 @@ class Visits:
 
     def _begin(self, stamp: float, target: int) -> None:
         self._target, self._began = target, stamp
-        self._folder.mkdir(parents=True, exist_ok=True)
+        self._folder.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
+        check_room(self._folder, beginning=self._failing)
         name = f"{time.strftime('%Y-%m-%d_%H-%M-%S', time.localtime(stamp))}_{round(stamp * 1000) % 1000:03}"
         self._path = self._folder / PATTERN.replace("*", name)
-        self._path.touch(exist_ok=False)
+        self._path.touch(PRIVATE_FILE, exist_ok=False)
         self._clip, self._failing = VideoFile(self._path, _MARK), False
         for earlier in self._before:
             self._clip.add(earlier.picture, earlier.stamp)

@@ -6,7 +6,6 @@ import json
 import math
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 from rclpy.serialization import serialize_message
 from rosgraph_msgs.msg import Clock
@@ -20,6 +19,7 @@ from wisecam_bags.recording import SETTINGS_TOPIC, Recording, assumed_head
 from wisecam_bags.settings import PlayerSettings, RecorderSettings
 from wisecam_bags.writer import BagWriter
 from wisecam_core import Frame, Lens, WiseCamError
+from wisecam_core.files import user_path
 from wisecam_core.messages import to_picture, to_seconds
 from wisecam_ros import topics
 from wisecam_ros.conversions import compressed, from_camera, from_picture, from_pose, to_time
@@ -50,10 +50,9 @@ class RecorderNode(Stage[RecorderSettings]):
         settings, self._seen, self._repeats = self.settings, 0, Repeats()
         self._images = self.resolve_topic_name(topics.COMPRESSED.name)
         self._bag = self._open_bag(settings) if settings.bag else None
-        self._visits = (
-            Visits(Path(settings.clips).expanduser(), round(settings.clips_cap_mb * 1e6)) if settings.clips else None
-        )
+        self._visits = Visits(user_path(settings.clips), round(settings.clips_cap_mb * 1e6)) if settings.clips else None
         if self._visits:
+            self.closers.callback(self._visits.close)
             self.listen(topics.CRITICAL_POINTS, self._on_points)
         for topic in topics.FRAMES:
             self.listen(topic.deeper(30), self._on_image)
@@ -68,9 +67,10 @@ class RecorderNode(Stage[RecorderSettings]):
         types |= {self._images: "sensor_msgs/msg/CompressedImage", about: "std_msgs/msg/String"}
         sizes = round(settings.split_mb * 1e6), round(settings.bag_cap_mb * 1e6)
         try:
-            bag = BagWriter(Path(settings.bag).expanduser(), types, typestore(share_folder()), *sizes)
+            bag = BagWriter(user_path(settings.bag), types, typestore(share_folder()), *sizes)
         except OSError as error:
             raise WiseCamError(f"cannot record to {settings.bag}: {error.strerror}") from None
+        self.closers.callback(bag.close)
         told = json.dumps({"format": 1, "nodes": json.loads(settings.graph or "{}")})
         bag.preamble[about] = serialize_message(String(data=told))
         for name, topic in names.items():
@@ -108,20 +108,15 @@ class RecorderNode(Stage[RecorderSettings]):
         except WiseCamError as error:
             self.get_logger().error(f"skipping a frame: {error}", throttle_duration_sec=10.0)
 
-    def close(self) -> None:
-        if self._bag:
-            self._bag.close()
-        if self._visits:
-            self._visits.close()
-        super().close()
-
 
 class PlayerNode(Stage[PlayerSettings]):
     """Stands in for the camera and the driver, on the bag's clock. It listens to no command."""
 
+    stands_in_for = ("camera", "driver")
+
     def __init__(self, arguments: list[str] | None = None) -> None:
         super().__init__("player", PlayerSettings, arguments)
-        self._recording = Recording(Path(self.settings.bag).expanduser(), share_folder(), self.settings.image_topic)
+        self._recording = Recording(user_path(self.settings.bag), share_folder(), self.settings.image_topic)
         wanted = topics.IMAGE, topics.CAMERA_INFO, topics.JOINT_STATES, topics.HEAD_STATE, topics.CLOCK
         self._send_image, self._send_info, self._send_pose, self._send_head, self._send_clock = map(self.sender, wanted)
         self.work(self._play)

@@ -14,7 +14,8 @@ import yaml
 from mcap.writer import Writer
 from rosbags.typesys.store import Typestore
 
-from wisecam_core.files import write_whole
+from wisecam_bags.room import NearlyFull, check_room
+from wisecam_core.files import PRIVATE_FILE, PRIVATE_FOLDER, write_whole
 
 LIBRARY = "wisecam recorder"
 _ROOT = "rosbag2_bagfile_information"
@@ -29,7 +30,7 @@ def new_bag(folder: Path) -> Path:
     dated = (folder / time.strftime("%Y-%m-%d_%H-%M-%S", time.localtime(began + later)) for later in itertools.count())
     for bag in itertools.chain([folder], dated):
         with contextlib.suppress(FileExistsError):
-            bag.mkdir(parents=True)
+            bag.mkdir(PRIVATE_FOLDER, parents=True)
             return bag
     raise AssertionError
 
@@ -63,6 +64,7 @@ class BagWriter:
                 self._end_file()
             if self._file:
                 self._file.flush()
+                check_room(self.bag)
                 self._failed_at = None
                 if abs(now - self._described_at) > 1e9 * len(self._parts):  # a long list is slow to write
                     self._described_at = now
@@ -84,11 +86,13 @@ class BagWriter:
 
     def _begin_file(self, now: int) -> None:
         self._end_file()
-        self.bag.mkdir(parents=True, exist_ok=True)
+        self.bag.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
         self._make_room()
+        check_room(self.bag, beginning=self._failed_at is not None)
         name = f"wisecam_{len(self._counts)}.mcap"
         self._counts[name] = Counter()
-        self._file = (self.bag / name).open("xb")
+        (self.bag / name).touch(PRIVATE_FILE, exist_ok=False)
+        self._file = (self.bag / name).open("wb")
         # Without chunks each message stands alone, so a file that is cut off reads up to the cut.
         self._writer, self._channels = Writer(self._file, use_chunking=False), {}
         self._writer.start(profile="ros2", library=LIBRARY)
@@ -110,8 +114,13 @@ class BagWriter:
 
     def _fail(self, error: OSError, now: int) -> None:
         if self._failed_at is None:
-            _log.warning("cannot write to %s (%s); recording goes on when it can", self.bag, error.strerror)
-        file, self._file, self._failed_at = self._file, None, now
+            _log.warning("recording to %s has stopped (%s), and goes on when it can", self.bag, error.strerror)
+        self._failed_at = now
+        with contextlib.suppress(OSError):
+            if self._file and isinstance(error, NearlyFull):  # the reserve has room for a proper ending
+                self._end_file()
+                self._write_metadata()
+        file, self._file = self._file, None
         with contextlib.suppress(OSError):
             if file:
                 file.close()
@@ -184,4 +193,4 @@ def _describe(bag: Path, parts: list[dict[str, Any]], topics: list[dict[str, Any
         "relative_file_paths": [part["path"] for part in parts],
         "files": parts,
     }
-    write_whole(bag / "metadata.yaml", yaml.safe_dump({_ROOT: information}, sort_keys=False).encode())
+    write_whole(bag / "metadata.yaml", yaml.safe_dump({_ROOT: information}, sort_keys=False).encode(), PRIVATE_FILE)

@@ -25,13 +25,15 @@ from wisecam_camera.settings import LENS, CameraSettings, lens_parameters
 from wisecam_camera.source import FrameSource
 from wisecam_camera.virtual import open_scene
 from wisecam_core import WiseCamError
-from wisecam_core.files import check_writable, write_whole
+from wisecam_core.claims import claim_devices
+from wisecam_core.files import check_writable, user_path, write_whole
 from wisecam_onvif.camera import OnvifCamera
 from wisecam_onvif.login import Login
 from wisecam_onvif.soap import Rejected, Unreachable
 from wisecam_ptz_driver.pca9685 import open_bus
 from wisecam_ptz_driver.servo import ServoGimbal, ServoSettings, emulate_servos
 from wisecam_ptz_driver.stepper.gimbal import emulate
+from wisecam_ptz_driver.stepper.guarded import GuardedCamera
 from wisecam_ptz_driver.stepper.settings import StepperSettings
 from wisecam_ptz_driver.wire.opening import open_line
 from wisecam_ptz_driver.wire.settings import WireSettings
@@ -127,7 +129,7 @@ def _sections(settings: dict[str, Any], driver: dict[str, Any], camera: dict[str
         if getattr(settings["camera"], name) == getattr(settings["driver"], name):
             sections["camera"].pop(name, None)
     for values in sections.values():
-        values |= {name: str(Path(file).expanduser().absolute()) for name, file in files_among(values).items()}
+        values |= {name: str(user_path(file).absolute()) for name, file in files_among(values).items()}
     for node, values in sections.items():
         settings[node].checked(node, settings[node].model_dump() | values)
     return sections
@@ -142,9 +144,10 @@ def _stepper(
         closers.callback(emulated.power_off)
         simulated.true_pose, simulated.true_zoom = emulated.mechanics.true_pose, emulated.mechanics.true_zoom
     else:
-        onvif = OnvifCamera(driver)
+        onvif = closers.enter_context(closing(GuardedCamera(driver)))
     try:
         onvif.connect()
+        closers.enter_context(claim_devices(driver.model_copy(update={"host": f"{onvif.host}:{onvif.port}"}).devices))
         onvif.stop()
     except (Unreachable, Rejected) as error:
         raise WiseCamError(
@@ -154,6 +157,7 @@ def _stepper(
     closers.callback(_stop_at_last, onvif)
     if not driver.emulate:
         film = _real_film(camera, closers)
+    film.on_tick = onvif.tend
     measured, found = StepperCalibration(onvif, film, _say).run(driver, zoom_cap)
     return (
         film,
@@ -170,6 +174,7 @@ def _stop_at_last(onvif: OnvifCamera) -> None:
 def _wire(
     camera: CameraSettings, driver: WireSettings, closers: ExitStack, zoom_cap: float
 ) -> tuple[Film, Measured, dict[str, Any]]:
+    closers.enter_context(claim_devices(driver.devices))
     codec, line, head = open_line(driver)
     if head:
         closers.callback(head.close)
@@ -187,6 +192,7 @@ def _wire(
 def _servo(
     camera: CameraSettings, driver: ServoSettings, closers: ExitStack, ask: Callable[[str], str] | None
 ) -> tuple[Film, Measured, dict[str, Any]]:
+    closers.enter_context(claim_devices(driver.devices))
     if driver.emulate:
         chip, bracket = emulate_servos(driver)
         film: Film = (simulated := _simulated_film(camera))

@@ -5,16 +5,16 @@ from __future__ import annotations
 import logging
 import time
 from functools import partial
-from typing import Any, TextIO
+from typing import Any
 
+from wisecam_bringup.exit_codes import RETRY_AFTER
 from wisecam_bringup.monitor import Monitor
 from wisecam_bringup.programs import NodePlan
 from wisecam_bringup.side_process import APART, SideProcess
 from wisecam_bringup.spinning import Host
 from wisecam_bringup.track_file import TrackFile
 from wisecam_core import WiseCamError
-
-_RETRY_AFTER = 30.0  # s; cameras lock an account whose wrong password is tried too often
+from wisecam_core.claims import claim_nodes
 
 
 class CameraRun:
@@ -22,9 +22,9 @@ class CameraRun:
 
     monitor: Monitor | None = None
 
-    def __init__(self, host: Host, plans: list[NodePlan], namespace: str, alone: bool, track: TextIO | None) -> None:
+    def __init__(self, host: Host, plans: list[NodePlan], namespace: str, alone: bool, track: TrackFile | None) -> None:
         self._host, self._plans, self._namespace, self._alone, self._track = host, plans, namespace, alone, track
-        self.sides = [SideProcess(node, namespace) for node in plans if node.node in APART]
+        self.sides: list[SideProcess] = []
         self._failed_at: float | None = None
 
     @property
@@ -34,15 +34,17 @@ class CameraRun:
     def start(self) -> None:
         self._spinner, self._failed_at = self._host.spinner(tended=True), None
         try:
+            claim_nodes(self._namespace, (node.node for node in self._plans)).close()  # before any of them speaks
             here = (node for node in self._plans if node.node not in APART)
             stages = {node.node: self._spinner.start(partial(node.start, self._namespace)) for node in here}
-            boxes = TrackFile(self._track) if self._track else None
-            if boxes:
+            if boxes := self._track:
                 boxes.watch(stages["camera"].source)
             self.monitor = self._spinner.start(partial(Monitor, self._namespace, *([boxes.write] if boxes else [])))
-        except WiseCamError as fault:
+        except Exception as fault:
             self._fail(fault)
         else:
+            apart = (node for node in self._plans if node.node in APART)
+            self.sides = self.sides or [SideProcess(node, self._namespace, self._alone) for node in apart]
             self._spinner.spin()
             self._started_at = time.monotonic()
 
@@ -54,13 +56,13 @@ class CameraRun:
             side.tend()
         if self._failed_at is None and self._spinner.fault:
             self._fail(self._spinner.fault)
-        elif self._failed_at is not None and time.monotonic() - self._failed_at > _RETRY_AFTER:
+        elif self._failed_at is not None and time.monotonic() - self._failed_at > RETRY_AFTER:
             self.start()
 
     def _fail(self, fault: BaseException) -> None:
         if self._alone:
             raise fault
         trace = None if isinstance(fault, WiseCamError) else fault
-        logging.error("%s: %s (trying again in %g s)", self._namespace, fault, _RETRY_AFTER, exc_info=trace)
+        logging.error("%s: %s (trying again in %g s)", self._namespace, fault, RETRY_AFTER, exc_info=trace)
         self._host.drop(self._spinner)
         self._failed_at = time.monotonic()

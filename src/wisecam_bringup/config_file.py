@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import yaml
 
 from wisecam_core import WiseCamError
-from wisecam_core.files import names_a_file
+from wisecam_core.files import names_a_file, user_path
+from wisecam_core.yaml_file import LARGEST, Bounded
 
 FORMAT = 1
 EVERY_NODE = "**"
 # These are counted from the config file's own folder.
 FILES = {"bag", "camera_info", "clips", "home_view", "model", "password_file", "reid_model", "store", "video"}
-_LARGEST = 1 << 20  # bytes
 
 Sections = dict[str, dict[str, Any]]
 
@@ -26,7 +26,7 @@ class Config(NamedTuple):
     by_camera: dict[str, Sections]  # under "" what is for all
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(Bounded, yaml.SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         """YAML keeps only the last of two equal keys, which would drop settings without a word."""
         seen = set()
@@ -52,7 +52,7 @@ def parse_value(text: str) -> Any:
 def read_config(path: Path) -> Config:
     """`/**` becomes EVERY_NODE. Namespaces are dropped, unless the file lists cameras."""
     try:
-        if path.stat().st_size > _LARGEST:
+        if path.stat().st_size > LARGEST:
             raise WiseCamError(f"{path} is larger than 1 MB, so it is not a config file")
         with path.open("rb") as file:
             tree = yaml.load(file, _Loader)
@@ -112,7 +112,7 @@ def _cameras(listed: Any, path: Path) -> dict[str, Path | None]:
 
 
 def _beside(path: Path, file: str) -> Path:
-    return path.resolve().parent / Path(file).expanduser()
+    return path.resolve().parent / user_path(file)
 
 
 def _mapping(value: Any, path: Path, what: str) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from wisecam_bringup.programs import AFTER_THE_DRIVER, DRIVERS, PROGRAMS, REPLAY
 from wisecam_bringup.several import check_apart, share_out
 from wisecam_bringup.virtual import fit_to_video, use_emulated_head
 from wisecam_core import WiseCamError
+from wisecam_core.files import user_path
 from wisecam_core.settings import Settings, suggestion
 from wisecam_learner.settings import LearnerSettings
 from wisecam_onvif.login import Login
@@ -76,7 +77,7 @@ def store_folder(config: Path | None, changes: Sequence[str], namespace: str) ->
     cameras, namespace = read_choices(config, changes), namespace.strip("/")
     choices = cameras.get(namespace.rpartition("/")[2]) or next(iter(cameras.values()))
     settings = LearnerSettings.checked("learner", choices.by_node(PROGRAMS.values())["learner"])
-    return Path(settings.store).expanduser() / namespace
+    return user_path(settings.store) / namespace
 
 
 def _plan(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 from typing import Any
 
 from ament_index_python import get_package_prefix
@@ -15,7 +14,11 @@ from launch_ros.parameter_descriptions import ParameterValue
 from wisecam_bringup.exit_codes import USER_FAULT
 from wisecam_bringup.graph import plan_cameras, plan_replay
 from wisecam_bringup.network import NETWORK_VARIABLE, confine_dds, expect_lost_packets
+from wisecam_bringup.node_process import CAMERA_VARIABLE
 from wisecam_core import WiseCamError
+from wisecam_core.claims import claim_nodes
+from wisecam_core.files import user_path
+from wisecam_policy.saved_controls import mark_start
 from wisecam_ros.share import share_folder
 
 _SWITCH = ["true", "false", "True", "False"]
@@ -51,16 +54,19 @@ def describe(profile: str) -> LaunchDescription:
 def _nodes(context: LaunchContext, profile: str) -> list[Node]:
     given = context.launch_configurations
     on = {name for name, value in given.items() if value in ("true", "True")}
-    config = Path(given["params_file"]).expanduser() if given["params_file"] else None
+    config = user_path(given["params_file"]) if given["params_file"] else None
     changes = [f"{node}.{name}=true" for node, name in (("viewer", "page"), ("learner", "learn")) if name in on]
     changes += [f"recorder.bag={given.get('record')}"] * bool(given.get("record"))
     if profile == "replay":
-        cameras = {"": plan_replay(Path(given["bag"]).expanduser(), config, changes)[0]}
+        cameras = {"": plan_replay(user_path(given["bag"]), config, changes)[0]}
     else:
         cameras = plan_cameras(profile, "sim" in on, given["video"], config, changes, given["nodes"])
     spaces = {name: f"{given['namespace'].strip('/')}/{name}".strip("/") for name in cameras}
     for package in ("robot_state_publisher", "rviz2") * ("rviz" in on):  # before any node is left running
         get_package_prefix(package)
+    for name, plans in cameras.items():  # or a second tracker would steer until some other node was refused
+        claim_nodes(spaces[name] or given.get("ros_namespace", ""), (node.node for node in plans)).close()
+    mark_start()
     if "network" in on:
         os.environ[NETWORK_VARIABLE] = "1"
     if given.get("nodes"):
@@ -73,6 +79,7 @@ def _nodes(context: LaunchContext, profile: str) -> list[Node]:
             executable=node.executable,
             arguments=[*node.arguments(spaces[name]), *common],
             output="screen",
+            additional_env={CAMERA_VARIABLE: name} if len(cameras) > 1 else None,
             respawn=True,
             respawn_delay=1.0,
             on_exit=_end_if_hopeless(

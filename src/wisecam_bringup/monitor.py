@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import time
 from collections import Counter, OrderedDict
 from collections.abc import Callable
 from typing import Any
@@ -18,6 +19,7 @@ from wisecam_policy.supervisor import State
 from wisecam_ros import topics
 from wisecam_ros.shortcut import Delivery
 from wisecam_ros.stage import Stage
+from wisecam_viz.status import Status
 
 _FRAMES_IN_FLIGHT = 64
 
@@ -28,7 +30,9 @@ class Monitor(Stage[Settings]):
         name = f"monitor_{os.getpid()}" if uses_network() else "monitor"
         super().__init__(name, Settings, ["--ros-args", "-r", f"__ns:=/{namespace.strip('/')}"])
         self._tell_points = on_points
-        self._points, self._head, self._state = CriticalPoints(), HeadState(), "starting"
+        self._points, self._head, self._state = CriticalPoints(), HeadState(), ""
+        self._status = Status()
+        self.listen(topics.CONTROLS, lambda controls: setattr(self._status, "controls", controls))
         self.count_afresh()
         self._published: OrderedDict[float, int] = OrderedDict()
         self.listen_timed(topics.CAMERA_INFO, self._on_frame)
@@ -42,10 +46,12 @@ class Monitor(Stage[Settings]):
 
     def status(self) -> str:
         pan, tilt = map(math.degrees, self._points.gaze)
-        who = f"person {self._points.target}, {self._points.confidence:4.0%}" if self._points.seen else "nobody seen"
+        now = time.monotonic()
+        seen = self._points.seen and self._status.has_video(now)
+        who = f"person {self._points.target}, {self._points.confidence:4.0%}" if seen else "nobody seen"
         zoom = f" {self._points.zoom or 1:.1f}×" * (self._head.zoom_max > 1)
         used = f"{self._head.moves} moves, {self._head.joules:.1f} J modelled"
-        return f"{self._state:9}  {who:15}  pan {pan:+4.0f}° tilt {tilt:+3.0f}°{zoom}  {used}"
+        return f"{self._status.state(now):9}  {who:15}  pan {pan:+4.0f}° tilt {tilt:+3.0f}°{zoom}  {used}"
 
     def summary(self, seconds: float) -> dict[str, Any]:
         return {
@@ -73,13 +79,16 @@ class Monitor(Stage[Settings]):
 
     def _on_points(self, points: CriticalPoints) -> None:
         self._points, self._frames, self._seen = points, self._frames + 1, self._seen + points.seen
+        self._status.on_points(points, time.monotonic())
         self._tell_points(points)
 
     def _on_command(self, command: RotationCommand, delivery: Delivery) -> None:
         self._losses += self._state == State.TRACKING and command.state == State.SEARCHING
         self._state = command.state
+        self._status.on_command(command, time.monotonic())
         if published := self._published.pop(to_seconds(command.header.stamp), None):
             self._latencies[round((delivery["received_timestamp"] - published) / 1e6, 1)] += 1
 
     def _on_head(self, head: HeadState) -> None:
         self._head = head
+        self._status.on_head(head, time.monotonic())

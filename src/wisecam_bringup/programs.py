@@ -12,6 +12,7 @@ from wisecam_camera.settings import CameraSettings
 from wisecam_core.settings import Settings
 from wisecam_detector.detector import DetectorSettings
 from wisecam_learner.settings import LearnerSettings
+from wisecam_policy.saved_controls import SAVED
 from wisecam_policy.settings import PolicySettings
 from wisecam_ptz_driver.servo import ServoSettings
 from wisecam_ptz_driver.settings import DriverSettings
@@ -66,7 +67,8 @@ class NodePlan:
 
     def arguments(self, namespace: str = "") -> list[str]:
         arguments = ["--ros-args", *(["-r", f"__ns:=/{namespace.strip('/')}"] if namespace else [])]
-        for name, value in self.settings.model_dump(exclude_defaults=True).items():
+        given = self.settings.model_dump(include=SAVED, exclude_unset=True)  # even a default outranks a saved value
+        for name, value in (self.settings.model_dump(exclude_defaults=True) | given).items():
             arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]  # quoted, so text stays text
         return arguments
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import time
 from collections.abc import Sequence
@@ -36,10 +37,12 @@ def replay(
         "model" not in chosen["policy"],
     )
     began, first, count, compared, differing, goal = time.monotonic(), None, 0, 0, 0, None
+    decisions = steps.run(math.radians(settings["player"].hfov_deg))
+    ahead = list(itertools.islice(decisions, 1))  # a replay that cannot begin replaces no file
     with ExitStack() as files:
         video = files.enter_context(closing(VideoFile(export))) if export else None
         listing = files.enter_context(commands.open("w")) if commands else None
-        for step in steps.run(math.radians(settings["player"].hfov_deg)):
+        for step in itertools.chain(ahead, decisions):
             first = step.frame.stamp if first is None else first
             elapsed, count, goal = step.frame.stamp - first, count + 1, step.command.angles or goal
             time.sleep(min(max(began + elapsed / rate - time.monotonic(), 0.0), 1.0))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import math
 import time
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack, closing, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from wisecam_bringup.programs import NodePlan
 from wisecam_bringup.side_process import close_all
 from wisecam_bringup.spinning import Host, spinning
 from wisecam_bringup.stuck import ending_if_stuck
+from wisecam_bringup.track_file import TrackFile
 from wisecam_core import WiseCamError
 from wisecam_core.files import check_writable, write_whole
 
@@ -45,7 +47,7 @@ def run(
     console, runs, check = Console(), dict[str, CameraRun](), network_watch()
     with ExitStack() as files, spinning([]) as host:
         files.callback(lambda: close_all([side for one in runs.values() for side in one.sides]))
-        boxes = files.enter_context(track.open("w")) if track else None
+        boxes = files.enter_context(closing(TrackFile(track))) if track else None
         for name, plans in cameras.items():
             runs[name] = CameraRun(host, plans, f"{namespace.strip('/')}/{name}".strip("/"), len(cameras) == 1, boxes)
             runs[name].start()
@@ -57,9 +59,12 @@ def run(
         with ending_if_stuck() if uses_network() else nullcontext():  # on one host, no frame comes through DDS
             _follow(host, runs, duration or math.inf, console)
         figures = {name: found for name, one in runs.items() if (found := one.summary())}
-    if summary:
-        write_whole(summary, json.dumps(figures.get("", figures), indent=2).encode() + b"\n")
-    console.print(_table(figures))
+    with ExitStack() as endings:  # in reverse order, and each even if another fails
+        if boxes:
+            endings.callback(boxes.check_whole)
+        if summary:
+            endings.callback(write_whole, summary, json.dumps(figures.get("", figures), indent=2).encode() + b"\n")
+        console.print(_table(figures))
 
 
 def _follow(host: Host, runs: dict[str, CameraRun], duration: float, console: Console) -> None:
@@ -79,7 +84,15 @@ def _follow(host: Host, runs: dict[str, CameraRun], duration: float, console: Co
                 if console.is_terminal:
                     line.update(status, refresh=True)
                 else:
-                    console.print(status, soft_wrap=True)
+                    _log_line(status.plain)
+
+
+def _log_line(line: str) -> None:
+    try:
+        print(line, flush=True)
+    except OSError as error:
+        if error.errno != errno.ENOSPC:  # a log that has filled its disk is no reason to stop tracking
+            raise
 
 
 def _table(figures: dict[str, dict[str, Any]]) -> Table:

@@ -1,4 +1,4 @@
-"""Keeps several cameras on one machine out of each other's way."""
+"""Keeps several cameras of one config out of each other's way."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from wisecam_bringup.choices import Choices
 from wisecam_bringup.config_file import Sections
 from wisecam_bringup.programs import NodePlan
 from wisecam_core import WiseCamError
-from wisecam_core.secrets import PLACEHOLDER, redact
+from wisecam_core.secrets import ADDRESSES, PLACEHOLDER, split_address
 from wisecam_viz.settings import ViewerSettings
 
 
@@ -23,7 +23,7 @@ def share_out(values: Sections, choices: Choices, camera: str, index: int) -> No
     if port and not choices.is_own("viewer", "port"):
         values["viewer"]["port"] = port + index
     for section in values.values():
-        if any(PLACEHOLDER in redact(str(section.get(name, ""))) for name in ("host", "url")):
+        if any(PLACEHOLDER in split_address(str(section.get(name, "")))[0] for name in ADDRESSES):
             raise WiseCamError("with several cameras, give each password in a password_file, not inside an address")
 
 
@@ -40,11 +40,5 @@ def _claims(node: str, settings: Any) -> Iterator[str]:
         yield settings.device
     elif node == "viewer" and settings.page and settings.port:
         yield f"the port {settings.port}"
-    elif node == "driver" and not getattr(settings, "emulate", True):
-        if settings.kind == "servo":
-            chip = f"the chip {settings.i2c_address:#x} on /dev/i2c-{settings.i2c_bus}"
-            yield from (f"channel {channel} of {chip}" for channel in (settings.pan_channel, settings.tilt_channel))
-        elif settings.kind == "stepper":
-            yield settings.host
-        else:
-            yield f"{settings.host}:{settings.port_or_usual}" if settings.host else settings.device
+    elif node == "driver":
+        yield from settings.devices

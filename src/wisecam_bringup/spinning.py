@@ -33,9 +33,8 @@ class Spinner:
         self.fault: BaseException | None = None
 
     def start(self, make: Callable[[], T]) -> T:
-        with self._shortcut.for_new_nodes():
+        with self._shortcut.for_new_nodes(self._closers):
             stage = make()
-        self._closers.callback(stage.close)
         self.stages.append(stage)
         self._executor.add_node(stage)
         return stage
@@ -134,7 +133,10 @@ def spinning(arguments: list[str], catch_signals: bool = True) -> Iterator[Host]
     cv2.setNumThreads(1)  # the pictures are small, and a pool costs more than it saves
     logging.basicConfig(format="%(levelname)s: %(message)s")
     # rclpy's own handlers would shut ROS down under the nodes, before the driver has stopped the head.
-    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    # ROS's log files would only repeat the screen, and need a home to write in.
+    rclpy.init(
+        args=[*arguments, "--ros-args", "--disable-external-lib-logs"], signal_handler_options=SignalHandlerOptions.NO
+    )
     with ExitStack() as closers:
         closers.callback(rclpy.try_shutdown)
         closers.callback((host := Host()).close)

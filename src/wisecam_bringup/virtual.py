@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from pathlib import Path
 
 from wisecam_bringup.config_file import Sections
 from wisecam_camera.settings import CameraSettings
 from wisecam_camera.virtual import open_video
+from wisecam_core.files import user_path
 from wisecam_sim.onvif import mechanics as onvif
 from wisecam_sim.rigs import STEPPER
 from wisecam_sim.video_view import fitting_lens
@@ -49,7 +49,7 @@ def use_emulated_head(values: Sections) -> None:
 def fit_to_video(values: Sections, chosen: Sections) -> None:
     """Keep the virtual camera inside the recording, except where the user chose otherwise."""
     wide = CameraSettings.checked("camera", values["camera"])
-    lens = fitting_lens(Path(wide.video).expanduser(), wide.width, math.radians(wide.video_hfov_deg))
+    lens = fitting_lens(user_path(wide.video), wide.width, math.radians(wide.video_hfov_deg))
     fitting = {"hfov_deg": math.degrees(lens.view[0]), "width": lens.width, "height": lens.height}
     values["camera"] |= fitting | chosen["camera"] | {"source": "video", "video": wide.video}
     pan, tilt = map(math.degrees, open_video(CameraSettings.checked("camera", values["camera"])).travel)

@@ -63,6 +63,7 @@ class WireCalibration:
         return measured, found | {"command_delay": min(given.spacing, measured.delay)}
 
     def _tend(self) -> None:
+        self._line.heed_guard()
         self._counts |= {reply.kind: reply.counts for reply in self._line.tend(self._film.now())}
         self._serve(self._film.now())
 

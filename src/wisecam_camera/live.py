@@ -23,6 +23,10 @@ class Interrupted(Exception):
     """The camera has stopped sending, and may come back. With no text, someone else has already said so."""
 
 
+class Refused(Interrupted):
+    """It is back, but does not take the password. That is news even in an outage that was named."""
+
+
 class LiveSource:
     def __init__(
         self, stream: Callable[[bool], Pictures], settings: CameraSettings, clock: Callable[[], float]
@@ -52,20 +56,20 @@ class LiveSource:
         self._thread.join(timeout=1.0)
 
     def _receive(self) -> None:
-        back_off, has_worked, named = BackOff(), False, False
+        back_off, has_worked, named = BackOff(), False, set[type]()
         while not self._closing.wait(max(back_off.next_try - time.monotonic(), 0.0)):
             try:
                 with closing(self._stream(has_worked)) as pictures:
                     for picture, late in pictures:
                         if self._closing.is_set():
                             return
-                        has_worked, named = True, False
+                        has_worked, named = True, set()
                         back_off.succeeded()
                         self._offer(picture, late)
                 raise Interrupted("the video ended")
             except Interrupted as error:
-                if str(error) and not named:
-                    named = True
+                if str(error) and type(error) not in named:
+                    named.add(type(error))
                     _log.warning("%s; waiting for it", error)
                 back_off.failed(time.monotonic())
             except Exception as fault:

@@ -10,11 +10,18 @@ from urllib.parse import quote, urlsplit
 
 import av
 
-from wisecam_camera.live import Interrupted, Pictures
+from wisecam_camera.live import Interrupted, Pictures, Refused
 from wisecam_camera.settings import CameraSettings
 from wisecam_core import WiseCamError
-from wisecam_core.secrets import PASSWORD_VARIABLE, PLACEHOLDER, STREAM_PASSWORD_VARIABLE, put_password_in
+from wisecam_core.secrets import (
+    PASSWORD_VARIABLE,
+    PLACEHOLDER,
+    STREAM_PASSWORD_VARIABLE,
+    put_password_in,
+    split_address,
+)
 from wisecam_onvif.camera import OnvifCamera
+from wisecam_onvif.lockout import Lockout
 from wisecam_onvif.soap import Rejected, Unreachable
 
 # The short probe saves a second at each connection.
@@ -43,33 +50,29 @@ class RtspStream:
     def __init__(self, settings: CameraSettings) -> None:
         self._settings = settings
         self._onvif = None if settings.url else OnvifCamera(settings)
+        self._lockouts: dict[str, Lockout] = {}
 
     def __call__(self, has_worked: bool) -> Pictures:
-        backlog = Backlog()
         url, timeout = self._url(), self._settings.timeout
-        place = urlsplit(url).netloc.rpartition("@")[2]
+        hidden, password = split_address(url)
+        account, password = urlsplit(hidden).netloc, password or ""
+        place = account.rpartition("@")[2]
+        if (lockout := self._lockouts.get(account)) is None:
+            lockout = self._lockouts[account] = Lockout(f"rtsp://{account.replace(f':{PLACEHOLDER}', '')}")
         # FFmpeg's errors and its log name the whole URL, so only the cause is passed on.
         av.logging.set_level(None)
         try:
-            with av.open(url, options=_OPTIONS, timeout=(2 * timeout, timeout)) as container:
-                if not container.streams.video:
-                    raise WiseCamError(f"the stream at {place} has no video")
-                video = container.streams.video[0]
-                video.thread_count = 1  # each further thread holds a frame back
-                for packet in container.demux(video):
-                    try:
-                        frames = packet.decode()
-                    except av.InvalidDataError:  # damage on the way; the next key frame mends it
-                        continue
-                    for frame in frames:
-                        if (late := backlog.lateness(frame.time, time.monotonic())) > _LONGEST_BACKLOG:
-                            raise Interrupted(f"the video from {place} has fallen {late:.0f} s behind")
-                        yield partial(frame.to_ndarray, format="bgr24"), late
+            if not lockout.wait(password):
+                with av.open(url, options=_OPTIONS, timeout=(2 * timeout, timeout)) as container:
+                    lockout.accepted(password)
+                    yield from _pictures(container, place)
+                return
         except (av.HTTPUnauthorizedError, av.HTTPForbiddenError):
-            message = f"the video at {place} refuses the password. Set {PASSWORD_VARIABLE} or camera.password_file."
-            raise (Interrupted if has_worked else WiseCamError)(message) from None
+            lockout.refused(password, may_be_starting=has_worked)
         except av.FFmpegError as error:
             raise Interrupted(f"no video from {place} ({error.strerror})") from None
+        message = f"the video at {place} refuses the password. Set {PASSWORD_VARIABLE} or camera.password_file."
+        raise (Refused if has_worked else WiseCamError)(f"{message} {lockout.advice(password)}")
 
     def _url(self) -> str:
         settings = self._settings
@@ -88,3 +91,19 @@ class RtspStream:
             user, _, place = parts.netloc.rpartition("@")
             url = parts._replace(netloc=f"{user or quote(settings.user, safe='')}:{PLACEHOLDER}@{place}").geturl()
         return put_password_in(url, password)
+
+
+def _pictures(container: av.container.InputContainer, place: str) -> Pictures:
+    if not container.streams.video:
+        raise WiseCamError(f"the stream at {place} has no video")
+    video, backlog = container.streams.video[0], Backlog()
+    video.thread_count = 1  # each further thread holds a frame back
+    for packet in container.demux(video):
+        try:
+            frames = packet.decode()
+        except av.InvalidDataError:  # damage on the way; the next key frame mends it
+            continue
+        for frame in frames:
+            if (late := backlog.lateness(frame.time, time.monotonic())) > _LONGEST_BACKLOG:
+                raise Interrupted(f"the video from {place} has fallen {late:.0f} s behind")
+            yield partial(frame.to_ndarray, format="bgr24"), late

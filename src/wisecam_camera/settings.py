@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 import re
 from functools import lru_cache
-from pathlib import Path
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
+from wisecam_core.files import user_path
 from wisecam_core.settings import setting
 from wisecam_onvif.login import Login, without_password
 from wisecam_vision.camera_info import read_yaml
@@ -96,7 +96,7 @@ class CameraSettings(Login):
         """The lens, for pictures of this size as they arrive."""
         size = width or self.width, height or self.height
         if self.camera_info:
-            return _read_once(Path(self.camera_info).expanduser()).resized(*size)
+            return _read_once(user_path(self.camera_info)).resized(*size)
         view, centre = (math.radians(self.hfov_deg), math.radians(self.vfov_deg)), (self.centre[0], self.centre[1])
         return _from_view(size, *view, centre, tuple(self.distortion), self.distortion_model)
 

@@ -6,11 +6,11 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
 from wisecam_camera.settings import CameraSettings
 from wisecam_camera.source import EndOfFrames
 from wisecam_core import Angles, Lens
+from wisecam_core.files import user_path
 from wisecam_core.head import PoseHistory
 from wisecam_sim.props import PROPS
 from wisecam_sim.scene import Scene, VirtualCamera
@@ -23,7 +23,7 @@ _WEATHERS = {"calm": Conditions(), "rough": ROUGH, "night": Conditions(night_fro
 
 def open_video(settings: CameraSettings) -> VideoView:
     lens = Lens.from_view(settings.width, settings.height, math.radians(settings.hfov_deg))
-    return VideoView(Path(settings.video).expanduser(), lens, math.radians(settings.video_hfov_deg))
+    return VideoView(user_path(settings.video), lens, math.radians(settings.video_hfov_deg))
 
 
 def open_scene(settings: CameraSettings) -> Scene:

@@ -3,9 +3,14 @@
 Units are radians, seconds, metres and joules. Pan is positive to the left, tilt positive upward.
 """
 
+import os
+
 from wisecam_core.errors import WiseCamError
 from wisecam_core.geometry import Angles, Box, Lens
 from wisecam_core.rig import Rig
 from wisecam_core.signals import HOLD, Command, Controls, Frame, Observation
 
 __all__ = ["HOLD", "Angles", "Box", "Command", "Controls", "Frame", "Lens", "Observation", "Rig", "WiseCamError"]
+
+# Otherwise onnxruntime reports to its makers, from the moment that it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

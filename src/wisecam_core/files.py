@@ -1,4 +1,4 @@
-"""Writing files so that a crash or a power cut never leaves half of one."""
+"""Users' paths, and writing files so that a crash or a power cut never leaves half of one."""
 
 from __future__ import annotations
 
@@ -6,6 +6,16 @@ import os
 from pathlib import Path
 
 from wisecam_core.errors import WiseCamError
+
+PRIVATE_FILE, PRIVATE_FOLDER = 0o600, 0o700
+
+
+def user_path(typed: str | Path) -> Path:
+    """With the home folder for a leading ~. `~draft.mp4`, which is no user's name, stays as it is."""
+    path = Path(os.path.expanduser(typed))  # noqa: PTH111
+    if path.parts[:1] == ("~",):
+        raise WiseCamError(f"there is no home folder for {typed}; set HOME, or give a full path")
+    return path
 
 
 def names_a_file(value: object) -> bool:
@@ -18,19 +28,29 @@ def check_writable(*paths: Path | None) -> None:
     for path in filter(None, paths):
         if path.is_dir() or not path.parent.is_dir():
             raise WiseCamError(f"cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder is missing'}")
-        if not os.access(path if path.exists() else path.parent, os.W_OK):
+        replaced = path.is_file() or not path.exists()  # by `write_whole`, from beside it
+        if not all(os.access(one, os.W_OK) for one in [path] * path.exists() + [path.resolve().parent] * replaced):
             raise WiseCamError(f"cannot write {path}: permission denied")
 
 
 def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:
-    if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
-        path.write_bytes(content)
-        return
-    path = path.resolve()
+    try:
+        if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
+            path.write_bytes(content)
+        else:
+            _replace(path.resolve(), content, mode)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def _replace(path: Path, content: bytes, mode: int) -> None:
     partial = path.with_name(f".{path.name}.partial")
-    partial.touch(mode)
-    with partial.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
-    partial.replace(path)
+    try:
+        partial.touch(mode)
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -8,22 +8,39 @@ from urllib.parse import quote, unquote
 PASSWORD_VARIABLE = "WISECAM_PASSWORD"
 STREAM_PASSWORD_VARIABLE = "WISECAM_STREAM_PASSWORD"  # for camera.url, if that has another
 PLACEHOLDER = "{password}"
-# Before the host, up to the last @ since people do not escape; or as a field, as Foscam's and Xiongmai's URLs have it.
-_BEFORE_HOST = r"(?:://[^\s:/]*|(?<![^\s='\"])[^\s:/='\"]+):(?!//|\d+/)(.+)(?=@)"
-_AS_FIELD = r"(?<=[?&/_;])(?:password|passwd|pass|pwd)=([^&\s]+?)(?=&|\s|$|_channel=)"
-_IN_ADDRESS = re.compile(f"{_BEFORE_HOST}|{_AS_FIELD}", re.IGNORECASE)
+ADDRESSES = {"host": PASSWORD_VARIABLE, "url": STREAM_PASSWORD_VARIABLE}  # parameters, and where their passwords go
+
+# Nothing else is taken for an address: `cam 12:30@home.mp4` is a file.
+_SCHEME = r"[a-z]+://"
+_ADDRESS_BEGINS = re.compile(rf"{_SCHEME}|(?:^|\.)(?:host|url)\s*=\s*(?:{_SCHEME})?", re.IGNORECASE)
+# Up to the last @, since people do not escape. `me:1234/abcd@cam` reads like a port and a path, but only an IP address
+# is surely no user's name.
+_BEFORE_HOST = re.compile(r"(?!(?:[^\s:/]*@)?(?:\[|\d+\.\d+\.\d+\.\d+:))[^\s:/]*:(.+)@", re.DOTALL)
+# As Foscam's and Xiongmai's URLs have the login.
+_LOGIN_FIELDS = re.compile(r"[?&/_;](?:user|username|usr|password|passwd|pass|pwd)=", re.IGNORECASE)
+_IN_FIELD = re.compile(r"[?&/_;](?:password|passwd|pass|pwd)=([^&\s]+?)(?=&|\s|$|_channel=)", re.IGNORECASE)
 
 
 def take_password_out(text: str) -> tuple[str, str | None]:
-    """The text with PLACEHOLDER for any password in an address, and that password."""
-    found: list[str] = []
+    """The text with PLACEHOLDER for any password in a URL, or after `host=` or `url=`; and that password."""
+    if not (begins := _ADDRESS_BEGINS.search(text)):
+        return text, None
+    start, places, found = begins.end(), [], []
+    fields = _LOGIN_FIELDS.search(text, (text + "/").index("/", start))
+    if login := _BEFORE_HOST.match(text, start, fields.start() if fields else len(text)):
+        start, places, found = login.end(), [login.span(1)], [_unescaped(login[1])]
+    for field in _IN_FIELD.finditer(text, start):
+        places.append(field.span(1))
+        found.append(field[1])
+    for left, right in reversed(places):
+        text = text[:left] + PLACEHOLDER + text[right:]
+    return text, next((password for password in found if password != PLACEHOLDER), None)
 
-    def replace(match: re.Match[str]) -> str:
-        group = 1 if match[1] else 2
-        found.extend([] if match[group] == PLACEHOLDER else [_unescaped(match[group]) if group == 1 else match[group]])
-        return match[0][: match.start(group) - match.start()] + PLACEHOLDER
 
-    return _IN_ADDRESS.sub(replace, text), found[0] if found else None
+def split_address(address: str) -> tuple[str, str | None]:
+    """Likewise, for what is known to be an address, with or without a scheme."""
+    text, password = take_password_out(f"url={address}")
+    return text.removeprefix("url="), password
 
 
 def put_password_in(url: str, password: str) -> str:

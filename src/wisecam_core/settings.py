@@ -9,7 +9,9 @@ from typing import Any, Literal, Self, get_origin
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from wisecam_core.errors import WiseCamError
-from wisecam_core.secrets import PASSWORD_VARIABLE
+from wisecam_core.secrets import ADDRESSES, PASSWORD_VARIABLE, redact, split_address
+
+_FAULTS_SHOWN, _CHARACTERS_SHOWN = 5, 100
 
 
 def setting(
@@ -37,7 +39,8 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            raise WiseCamError("\n".join(cls._explain(node, fault) for fault in error.errors())) from None
+            faults = error.errors()[:_FAULTS_SHOWN]
+            raise WiseCamError("\n".join(dict.fromkeys(cls._explain(node, fault) for fault in faults))) from None
 
     @classmethod
     def _explain(cls, node: str, fault: Mapping[str, Any]) -> str:
@@ -49,7 +52,9 @@ class Settings(BaseModel):
             return f"{node}.{name}: every node could read a password here. Use password_file or {PASSWORD_VARIABLE}."
         if name not in cls.model_fields:
             return f"{node}.{name} is not a parameter{suggestion(name, list(cls.model_fields))}"
-        return f"{node}.{name} {reason}, not {fault['input']!r} ({cls.model_fields[name].description})"
+        given = redact(repr(split_address(str(fault["input"]))[0] if name in ADDRESSES else fault["input"]))
+        given = given if len(given) <= _CHARACTERS_SHOWN else f"{given[:_CHARACTERS_SHOWN]}…"
+        return f"{node}.{name} {reason}, not {given} ({cls.model_fields[name].description})"
 
 
 def suggestion(wrong: str, known: list[str]) -> str:

@@ -5,12 +5,11 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from pydantic import Field
 
 from wisecam_core import Frame
-from wisecam_core.files import names_a_file
+from wisecam_core.files import names_a_file, user_path
 from wisecam_core.geometry import box_corners, shared_area
 from wisecam_core.onnx_file import unless_damaged
 from wisecam_core.settings import Settings, setting
@@ -37,7 +36,7 @@ class Detector:
     def __init__(self, settings: DetectorSettings) -> None:
         self._glance_every = settings.glance_every
         self._motion = MotionDetector(settings.threshold, settings.smallest)
-        model = Path(settings.model).expanduser()
+        model = user_path(settings.model)
         recogniser = partial(Recogniser, model, settings.classes, settings.model_score)
         self._recogniser = unless_damaged(recogniser, "motion alone") if names_a_file(settings.model) else None
         self._wanted_at = self._recognised_at = self._looked_at = -math.inf

@@ -16,7 +16,8 @@ from wisecam_vision.intake import reduced
 from wisecam_vision.lighting import exposure_gain, reshaded
 
 SIDE = 320  # pixels along the longer side, for all motion analysis
-_LONGEST_GAP = 0.7
+_LONGEST_GAP = 0.7  # s, unless the frames usually come as far apart
+_SLOWEST = 1.5  # s between frames
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
@@ -42,15 +43,16 @@ class Differencer:
         self._threshold = threshold
         self._aligner = Aligner()
         self._past: deque[_Past] = deque(maxlen=48)
+        self._gap = 0.0  # s, before the latest frame
 
     def add(self, frame: Frame) -> tuple[Lens, Array | None]:
         """Returns the lens of the small picture, and the turn since the frame before if that is known."""
         picture = cv2.GaussianBlur(reduced(frame, SIDE), (3, 3), 0)
         lens = frame.lens.resized(*picture.shape[1::-1])
         turn = self._aligner.turn(picture, lens, border=frame.border)
-        if self._past and (
-            self._past[0].picture.shape != picture.shape or not 0 < frame.stamp - self._past[0].stamp < _LONGEST_GAP
-        ):
+        gap = frame.stamp - self._past[0].stamp if self._past else 0.0
+        longest_gap, self._gap = min(max(_LONGEST_GAP, 2.2 * self._gap), _SLOWEST), gap
+        if self._past and (self._past[0].picture.shape != picture.shape or not 0 < gap < longest_gap):
             self._past.clear()
         if turn is None and self._past and cv2.mean(cv2.absdiff(self._past[0].picture, picture))[1] < 5:
             turn = STILL  # a bare wall has no corners, but nor has it changed
@@ -60,7 +62,7 @@ class Differencer:
             for past in self._past:
                 past.to_latest = turn @ past.to_latest
         self._past.appendleft(_Past(frame.stamp, picture, STILL))
-        while frame.stamp - self._past[-1].stamp > 2 * _LONGEST_GAP:
+        while frame.stamp - self._past[-1].stamp > 2 * longest_gap:
             self._past.pop()
         return lens, turn
 

@@ -104,7 +104,8 @@ class MotionDetector:
 
     def _extend_trails(self, blobs: list[Blob], stamp: float, elapsed: float, difference: Difference) -> None:
         interval = difference.interval
-        free, self._trails = [trail for trail in self._trails if stamp - trail.seen < _FORGOTTEN_AFTER], []
+        memory = max(_FORGOTTEN_AFTER, 1.01 * elapsed)  # however slow the camera, a trail lasts until the next frame
+        free, self._trails = [trail for trail in self._trails if stamp - trail.seen < memory], []
         for blob in blobs:
             step = blob.flow * elapsed / interval
             before = blob.box[0] - step[0], blob.box[1] - step[1], *blob.box[2:]

@@ -19,7 +19,7 @@ from wisecam_eval import report
 from wisecam_eval.labels import read_labels
 from wisecam_eval.study import Study
 from wisecam_policy.training import check_train_extra
-from wisecam_sim.video_view import open_recording
+from wisecam_sim.video_view import first_picture
 
 
 class Experiment(NamedTuple):
@@ -69,7 +69,7 @@ def choose(names: list[str], study: Study, known: Mapping[str, Experiment]) -> d
 def evaluate(chosen: Mapping[str, Experiment], study: Study, page: Path, figures: Path, plots: Path | None) -> None:
     for folder in study.videos:
         read_labels(folder / "gt.txt")
-        open_recording(folder / "video.mp4")
+        first_picture(folder / "video.mp4")
     check_writable(page, figures, plots and plots / "plot.png")
     console, sections = Console(), dict[str, report.Section]()
     for name, experiment in chosen.items():

@@ -50,7 +50,7 @@ class Replay:
         self._supervisor: Supervisor | None = None
         self._detected: dict[float, Detections] = {}
         self._faithful, self._wanted = bool(recording.by_stamp["CriticalPoints"]), True
-        self._standing = Controls(policy.economy, policy.paused)
+        self._standing, self._called_home = Controls(policy.economy, policy.paused), False
         self._goal: Any = None  # the one that the real head had
 
     def run(self, hfov: float) -> Iterator[Step]:
@@ -75,6 +75,8 @@ class Replay:
             map(to_seconds, points.offered) if self._faithful else [one for one in self._detected if one != frame.stamp]
         )
         self._follower.describe_head(bool(points and points.dead_reckoned), pair(self._head.home))
+        if getattr(points, "dismissed", False) if self._faithful else self._called_home:  # bags of 0.2 lack it
+            self._follower.dismiss()
         for stamp in offered:
             if detections := self._detected.pop(stamp, None):
                 self._follower.offer(detections)
@@ -94,7 +96,7 @@ class Replay:
         zoom_max = getattr(self._head, "zoom_max", 1.0)
         supervisor = self._supervisor = self._policy.supervisor(rig, home, zoom_max, self._supervisor)
         controls = to_controls(decision) if decision else self._standing
-        self._standing = Controls(controls.economy, controls.paused)
+        self._standing, self._called_home = Controls(controls.economy, controls.paused), controls.go_home
         controls = controls if self._economy is None else replace(controls, economy=self._economy)
         observation = replace(report.observation, age=points.age if points else 0.1)
         if supervisor.goal != self._goal:  # no motor obeyed the replay, so its own goal is not the one in force

@@ -6,6 +6,8 @@ import csv
 import math
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +23,9 @@ _RUNNING = 12.0  # m/s
 _NAMES = {"t": ("t", "time", "seconds"), "track": ("track", "id", "person"), "x": ("x",), "y": ("y",)}
 _UNITS = {"t": {"s": 1.0, "sec": 1.0, "ms": 1e-3}, "x": {"m": 1.0, "cm": 0.01, "mm": 1e-3}}
 _HEADING = re.compile(r"[#\s]*([a-z]+)[\s_]*[(\[]?\s*(\w*)\s*[)\]]?\s*")
+_NUMBER = re.compile(r"\s*[-−+]?[\d.,]+([eE][-+]?\d+)?\s*")
+
+Row = list[str]
 
 
 def read_walks(path: Path) -> list[Array]:
@@ -40,14 +45,16 @@ def _read(path: Path) -> list[tuple[str, Array]]:
     lines = _lines(path)
     start, delimiter, columns = _find_header(path, lines)
     tracks: dict[str, dict[float, tuple[float, float]]] = defaultdict(dict)
-    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
-    header, owners = next(reader), dict[str, str]()
+    rows = _rows(path, lines, start, delimiter, [columns[name][0] for name in ("t", "x", "y")])
+    header, owners = next(rows)[1], dict[str, str]()
     person = next((index for index, cell in enumerate(header) if cell.strip().lower() == "person"), len(header))
-    for row in reader:
-        where = f"{path}, line {start + reader.line_num}"
+    for number, row in rows:
+        where = f"{path}, line {number + 1}"
         if row == header or not any(cell.strip() for cell in row) or row[0].startswith("# "):
             continue
         if any(cell.strip() for cell in row[len(header) :]) or len(row) <= max(index for index, _ in columns.values()):
+            if lines[number].count('"') % 2:
+                raise WiseCamError(f"{where}: a quote is not closed")
             raise WiseCamError(f"{where}: {len(row)} values under {len(header)} headings")
         t, x, y = (_number(row[columns[name][0]], name, where) * columns[name][1] for name in ("t", "x", "y"))
         if not (track := row[columns["track"][0]].strip()):
@@ -67,11 +74,38 @@ def _read(path: Path) -> list[tuple[str, Array]]:
     return walks
 
 
+def _rows(path: Path, lines: list[str], start: int, delimiter: str, numeric: list[int]) -> Iterator[tuple[int, Row]]:
+    """With each its first line. A quoted note may go on over several, but a stray quote swallows no other row."""
+    split = partial(csv.reader, delimiter=delimiter, skipinitialspace=True)
+
+    def is_a_row(line: str) -> bool:
+        rows = (next(split([text]), []) for text in (line, line.replace('"', "")))
+        return any(len(row) > max(numeric) and all(_NUMBER.fullmatch(row[one]) for one in numeric) for row in rows)
+
+    def end_of_note(first: int) -> int:
+        rows = int(is_a_row(lines[first]))
+        for later in range(first + 1, len(lines)):
+            if (rows := rows + is_a_row(lines[later])) > 1:
+                break
+            if lines[later].count('"') % 2:
+                return later + 1
+        return first + 1
+
+    number = start
+    try:
+        while number < len(lines):
+            end = end_of_note(number) if lines[number].count('"') % 2 else number + 1
+            yield from ((number, row) for row in split(lines[number:end]))
+            number = end
+    except csv.Error as error:
+        raise WiseCamError(f"{path}, line {number + 1}: {error}") from None
+
+
 def _lines(path: Path) -> list[str]:
     try:
         if path.stat().st_size > _LARGEST_FILE:
             raise WiseCamError(f"{path} is larger than {_LARGEST_FILE >> 20} MB; give a part of it")
-        return path.read_text(encoding="utf-8-sig").splitlines()
+        return path.read_text(encoding="utf-8-sig").split("\n")
     except OSError as error:
         raise WiseCamError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -82,7 +116,7 @@ def _find_header(path: Path, lines: list[str]) -> tuple[int, str, dict[str, tupl
     """The header's line and delimiter, and each column's place and factor to seconds or metres."""
     for number, line in enumerate(lines[:30]):
         for delimiter in ",;\t| ":
-            cells = next(csv.reader([line.lower()], delimiter=delimiter, skipinitialspace=True), [])
+            cells = next(csv.reader([line[:10_000].lower()], delimiter=delimiter, skipinitialspace=True), [])
             found = [(match[1], match[2], index) for index, match in enumerate(map(_HEADING.fullmatch, cells)) if match]
             named = {
                 column: next(((index, unit) for name in names for word, unit, index in found if word == name), None)

@@ -6,12 +6,12 @@ import os
 import time
 from contextlib import closing
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from sensor_msgs.msg import Image
 from wisecam.msg import Actor, CriticalPoints, HeadState, RotationCommand
 
+from wisecam_core.files import user_path
 from wisecam_core.messages import to_observation, to_seconds
 from wisecam_core.onnx_file import unless_damaged
 from wisecam_learner.learner import Learner
@@ -34,11 +34,11 @@ class LearnerNode(Stage[LearnerSettings]):
     def __init__(self, arguments: list[str] | None = None) -> None:
         super().__init__("learner", LearnerSettings, arguments)
         settings = self.settings
-        by_model = partial(ModelDescriber, Path(settings.reid_model).expanduser(), settings.reid_cosine)
+        by_model = partial(ModelDescriber, user_path(settings.reid_model), settings.reid_cosine)
         self._describer: Describer = (
             unless_damaged(by_model, "colours") if settings.reid_model else None
         ) or ColourDescriber()
-        self._store = Store(Path(settings.store).expanduser() / self.get_namespace()[1:], settings.store_mb * 1e6)
+        self._store = Store(user_path(settings.store) / self.get_namespace()[1:], settings.store_mb * 1e6)
         self._store.lock()
         self._session, self._send = Session(self._on_verdict), self.sender(topics.ACTOR)
         self._head: HeadState | None = None

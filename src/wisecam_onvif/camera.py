@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import datetime
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote, urlsplit
 
 from wisecam_core import WiseCamError
 from wisecam_core.secrets import PASSWORD_VARIABLE
+from wisecam_onvif.lockout import Lockout
 from wisecam_onvif.login import Login
 from wisecam_onvif.soap import NAMESPACES, Refused, Rejected, Soap, Unreachable
 
@@ -16,7 +20,8 @@ USUAL_PORTS = (80, 2020, 8000, 888, 8080, 8899)
 MOVE_TIMEOUT = 2  # s after which a camera that keeps to the standard ends a continuous move by itself
 _ADEQUATE_WIDTH = 600
 _ORDERS = ("GetStatus", "AbsoluteMove", "RelativeMove", "ContinuousMove", "Stop")
-_EXCUSES = 3  # few, because cameras lock an account after several refused logins
+_EXCUSES = 3
+_SAME_CLOCK = datetime.timedelta(seconds=2)  # cameras tell whole seconds
 _SPACES = "http://www.onvif.org/ver10/tptz/PanTiltSpaces/"
 _SPACE_OF = {
     "absolute": "PositionGenericSpace",
@@ -26,15 +31,35 @@ _SPACE_OF = {
 }
 
 
+@dataclass(frozen=True)
+class Session:
+    """All that connecting has found out."""
+
+    login: Login
+    password: str = field(repr=False)
+    urls: dict[str, str]
+    profile: str
+    clock_lead: datetime.timedelta = field(compare=False)  # it is measured again when it matters
+
+
+def resumed_stop(session: Session) -> Callable[[], None]:
+    """For another process: a stop that goes out at once, with no call before it."""
+    camera = OnvifCamera(session.login, session.password)
+    camera._urls, camera._profile, camera._soap.clock_lead = session.urls, session.profile, session.clock_lead
+    camera._soap.client("ptz", session.urls["ptz"])
+    return camera.stop
+
+
 class OnvifCamera:
     """Methods raise Unreachable or Rejected for what may pass, and WiseCamError for what will not."""
 
     def __init__(self, login: Login, password: str | None = None) -> None:
         self.host, self.port, self._user = login.address()
-        self._password = login.password() if password is None else password
+        self._login, self._read_password = login, login.password if password is None else lambda: password
+        self._password = self._read_password()
         self._soap = Soap(self._user, self._password, login.timeout)
         self._urls: dict[str, str] = {}
-        self._profile: Any = None
+        self._profile = ""
         self._excuses, self._takes_timeout = 0, True
 
     def connect(self) -> None:
@@ -56,6 +81,13 @@ class OnvifCamera:
 
     def _connect(self) -> None:
         self._find_port()
+        if (password := self._read_password()) != self._password:
+            self._password = password
+            self._soap.log_in(self._user, password)
+        with self._lockout.one_at_a_time():
+            self._find_profile()
+
+    def _find_profile(self) -> None:
         self._urls["device"] = self._url("/onvif/device_service")
         # The addresses that cameras give for their services are often wrong in all but the path.
         self._urls |= {service: self._url(address) for service, address in self._services().items()}
@@ -64,12 +96,16 @@ class OnvifCamera:
         profiles = [one for one in self._call("media", "GetProfiles") or [] if one.PTZConfiguration is not None]
         if not profiles:
             raise WiseCamError(f"none of the profiles of the camera at {self.host} has pan and tilt")
-        self._profile = min(profiles, key=_wastefulness)
+        self._profile = min(profiles, key=_wastefulness).token
+
+    def session(self) -> Session:
+        login = Login(host=f"{self.host}:{self.port}", user=self._user, timeout=self._login.timeout)
+        return Session(login, self._password, dict(self._urls), self._profile, self._soap.clock_lead)
 
     def stream_url(self, port: int | None = None) -> str:
         """With the login in it: never show it."""
         setup = {"Stream": "RTP-Unicast", "Transport": {"Protocol": "RTSP"}}
-        told = urlsplit(self._call("media", "GetStreamUri", StreamSetup=setup, ProfileToken=self._profile.token).Uri)
+        told = urlsplit(self._call("media", "GetStreamUri", StreamSetup=setup, ProfileToken=self._profile).Uri)
         login = f"{quote(self._user, safe='')}:{quote(self._password, safe='')}@" if self._password else ""
         return told._replace(scheme="rtsp", netloc=f"{login}{self.host}:{port or told.port or 554}").geturl()
 
@@ -126,6 +162,17 @@ class OnvifCamera:
             with contextlib.suppress(Rejected):
                 self._ptz("Stop", PanTilt=True, Zoom=False)
 
+    def tend(self) -> None:
+        """Whoever times the moves calls this without a break."""
+
+    def close(self) -> None:
+        pass
+
+    @cached_property
+    def _lockout(self) -> Lockout:
+        """Once the port is known."""
+        return Lockout(f"http://{self._user}@{self.host}:{self.port}")
+
     def _find_port(self) -> None:
         reason = "no ONVIF service"
         for port in [self.port] if self.port else USUAL_PORTS:
@@ -151,23 +198,37 @@ class OnvifCamera:
         return f"http://{self.host}:{self.port}{urlsplit(address).path}"
 
     def _ptz(self, operation: str, **arguments: Any) -> Any:
-        return self._call("ptz", operation, ProfileToken=self._profile.token, **arguments)
+        return self._call("ptz", operation, ProfileToken=self._profile, **arguments)
 
     def _call(self, service: str, operation: str, **arguments: Any) -> Any:
-        """A refused call was not carried out, so it may be sent again with the clock measured anew."""
-        for again in (False, True):
+        if not self._lockout.wait(self._password):
             try:
-                if again:
-                    self._soap.set_clock(self._urls["device"])
-                return self._soap.call(service, self._urls[service], operation, **arguments)
+                answer = self._call_on_time(service, operation, arguments)
             except Refused:
-                continue
+                self._lockout.refused(self._password, may_be_starting=self._excuses > 0)
+            else:
+                if service != "device":  # which may answer anyone
+                    self._lockout.accepted(self._password)
+                return answer
         if operation in _ORDERS:  # connecting again will tell whether that is for good
             raise Unreachable("login refused")
         raise WiseCamError(
             f"the camera at {self.host} refuses the {'password' if self._password else 'empty password'} of "
-            f"{self._user!r}. Set {PASSWORD_VARIABLE} or password_file; some cameras need a separate ONVIF account."
+            f"{self._user!r}. Set {PASSWORD_VARIABLE} or password_file; some cameras need a separate ONVIF account. "
+            f"{self._lockout.advice(self._password)}"
         )
+
+    def _call_on_time(self, service: str, operation: str, arguments: dict[str, Any]) -> Any:
+        """A refused call was not carried out, so it is sent again if the camera's clock turns out to have jumped."""
+        try:
+            return self._soap.call(service, self._urls[service], operation, **arguments)
+        except Refused:
+            before = self._soap.clock_lead
+            with contextlib.suppress(Unreachable):
+                self._soap.set_clock(self._urls["device"])
+            if abs(self._soap.clock_lead - before) < _SAME_CLOCK:
+                raise
+        return self._soap.call(service, self._urls[service], operation, **arguments)
 
 
 def _wastefulness(profile: Any) -> tuple[bool, bool, int]:

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from pydantic import field_validator
 
 from wisecam_core import WiseCamError
-from wisecam_core.secrets import PASSWORD_VARIABLE, take_password_out
+from wisecam_core.files import user_path
+from wisecam_core.secrets import PASSWORD_VARIABLE, split_address
 from wisecam_core.settings import Settings, setting
 
 
 def without_password(address: str) -> str:
-    if take_password_out(address)[1] is not None:
+    if split_address(address)[1] is not None:
         raise ValueError(f"must not hold a password, which every node could read; use {PASSWORD_VARIABLE}")
     return address
 
@@ -47,7 +47,7 @@ class Login(Settings):
         if not self.password_file:
             return os.environ.get(PASSWORD_VARIABLE, "")
         try:
-            return Path(self.password_file).expanduser().read_text(encoding="utf-8-sig").rstrip("\r\n")
+            return user_path(self.password_file).read_text(encoding="utf-8-sig").rstrip("\r\n")
         except OSError as error:
             # Not by its name: a password typed here by mistake must not be shown.
             raise WiseCamError(f"cannot read the password_file: {error.strerror}") from None

@@ -39,20 +39,25 @@ class Rejected(Exception):
 
 class Soap:
     def __init__(self, user: str, password: str, timeout: float) -> None:
-        self._token = UsernameDigestTokenDtDiff(user, password, use_digest=True, zulu_timestamp=True)
+        self.clock_lead = datetime.timedelta()  # the camera's over ours
+        self.log_in(user, password)
         self._last_reply: requests.Response | None = None
-        session = requests.Session()
-        session.auth = HTTPDigestAuth(user, password)
+        session = self._session = requests.Session()
         # No proxy or redirect may carry the login elsewhere, and cheap cameras drop idle connections unannounced.
         session.trust_env, session.max_redirects, session.headers["Connection"] = False, 0, "close"
         session.hooks["response"].append(lambda reply, **_: setattr(self, "_last_reply", reply))
         self._transport = zeep.Transport(session=session, operation_timeout=timeout)
         self._clients: dict[str, Any] = {}
 
+    def log_in(self, user: str, password: str) -> None:
+        self._token = UsernameDigestTokenDtDiff(user, password, use_digest=True, zulu_timestamp=True)
+        self._digest = HTTPDigestAuth(user, password)
+
     def call(self, service: str, url: str, operation: str, signed: bool = True, **arguments: Any) -> Any:
         """Sends once. onvif-zeep's own wrappers are bypassed, because they repeat a call on a TypeError."""
-        client, self._last_reply = self._client(service, url), None
-        client.wsse = self._token if signed else None
+        client, self._last_reply = self.client(service, url), None
+        self._token.dt_diff = self.clock_lead
+        client.wsse, self._session.auth = (self._token, self._digest) if signed else (None, None)
         try:
             return client.create_service(_binding(service), url)[operation](**arguments)
         except requests.RequestException as error:
@@ -82,10 +87,11 @@ class Soap:
                 then = parsedate_to_datetime(self._last_reply.headers["Date"])  # type: ignore[union-attr]
             except (AttributeError, KeyError, ValueError):
                 return is_onvif
-        self._token.dt_diff = then.replace(tzinfo=datetime.UTC) - datetime.datetime.now(datetime.UTC)
+        self.clock_lead = then.replace(tzinfo=datetime.UTC) - datetime.datetime.now(datetime.UTC)
         return is_onvif
 
-    def _client(self, service: str, url: str) -> Any:
+    def client(self, service: str, url: str) -> Any:
+        """Slow the first time."""
         if service not in self._clients:
             # Where onvif-zeep itself looks for them is wrong under Debian's Python.
             wsdl = next(file for file in files("onvif_zeep") or [] if file.name == f"{_WSDLS[service][0]}.wsdl")

@@ -10,6 +10,7 @@ import numpy as np
 import onnxruntime
 
 from wisecam_core import WiseCamError
+from wisecam_core.files import user_path
 from wisecam_core.onnx_file import DamagedModel, load_model, open_model
 from wisecam_policy.layout import FORMAT_VERSION, LAYOUTS, SHAPES
 
@@ -32,7 +33,7 @@ def digest(content: bytes) -> str:
 
 
 def actor_path(kind: str, path: str | Path | None = None) -> Path:
-    return Path(path).expanduser() if path else SHIPPED / f"{kind}_actor.onnx"
+    return user_path(path) if path else SHIPPED / f"{kind}_actor.onnx"
 
 
 def open_actor(kind: str, path: str | Path | None = None) -> onnxruntime.InferenceSession:

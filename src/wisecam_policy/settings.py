@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -43,6 +44,10 @@ class PolicySettings(Settings):
             with suppress(DamagedModel):  # that is said, and dealt with, when it is to be used
                 open_actor(self.controller, self.model)
         return self
+
+    @property
+    def uses_economy(self) -> bool:
+        return "economy" in inspect.signature(CONTROLLERS[self.controller]).parameters
 
     def supervisor(
         self, rig: Rig, home: Angles, zoom_max: float = 1.0, current: Supervisor | None = None

@@ -40,7 +40,7 @@ class Supervisor:
         self._home_misses, self._tour_waits_until = 0, -math.inf
         self._settled_at = self._steered_at = -math.inf
         self._backing_out_since: float | None = None
-        self._dismissed = 0  # the target who is not to be followed, since the head was called home
+        self._dismissed = 0  # the target from when the head was called home, until the tracker has let them go
 
     @property
     def goal(self) -> Angles | None:
@@ -49,6 +49,7 @@ class Supervisor:
     def obey(self, observation: Observation, target: int, home_misses: int, controls: Controls) -> Command:
         """A decision, with people's controls before it. A pause stops every move but theirs."""
         self.controller.economy, observation = controls.economy, self._time.apply(observation)
+        self._dismissed = self._dismissed if target == self._dismissed else 0
         if controls.goal_dropped:
             self.goal_dropped()
         pausing = controls.paused and self.state is not State.PAUSED

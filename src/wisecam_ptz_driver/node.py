@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from wisecam.msg import CriticalPoints, HeadState, RotationCommand
 
+from wisecam_core.claims import claim_devices
 from wisecam_core.messages import pair, to_command, to_seconds
 from wisecam_ptz_driver.driver import Driver
 from wisecam_ptz_driver.gimbal import Gimbal
@@ -33,6 +34,7 @@ _STATE_EVERY = 0.25
 class DriverNode(Stage[S]):
     def __init__(self, settings: type[S], open_gimbal: Callable[[S], Gimbal], arguments: list[str] | None) -> None:
         super().__init__("driver", settings, arguments)
+        self.closers.enter_context(claim_devices(self.settings.devices))
         self.driver = Driver(open_gimbal(self.settings), self.settings, time.monotonic())
         self._commands: queue.SimpleQueue[RotationCommand] = queue.SimpleQueue()
         self._halts, self._halted, self._paused = 0, self.now(), False
@@ -99,6 +101,7 @@ class DriverNode(Stage[S]):
             halted=to_time(self._halted),
             zoom_max=float(settings.zoom_max),
             paused=self._paused,
+            name=", ".join(settings.devices),
             moves=usage.moves,
             travel=usage.travel,
             joules=usage.joules(settings.move_power, settings.start_energy),

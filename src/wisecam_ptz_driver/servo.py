@@ -55,6 +55,11 @@ class ServoSettings(DriverSettings):
     tilt_pulse_min_us: float = setting(1000.0, "Shortest pulse for the tilt servo, microseconds", 400, 1500)
     tilt_pulse_max_us: float = setting(2000.0, "Longest pulse for the tilt servo, microseconds", 1500, 2600)
 
+    @property
+    def devices(self) -> list[str]:
+        chip = f"the chip {self.i2c_address:#x} on /dev/i2c-{self.i2c_bus}"
+        return [] if self.emulate else [f"channel {one} of {chip}" for one in (self.pan_channel, self.tilt_channel)]
+
     @model_validator(mode="after")
     def _travel_within_pulses(self) -> Self:
         if self.zoom_max > 1:

@@ -58,6 +58,11 @@ class DriverSettings(Settings):
         return self
 
     @property
+    def devices(self) -> list[str]:
+        """The real things that it drives, by names that tell them from all others on this host."""
+        return []
+
+    @property
     def pan_range(self) -> Angles:
         return radians(self.pan_min_deg), radians(self.pan_max_deg)
 

@@ -10,7 +10,7 @@ import threading
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
@@ -43,8 +43,9 @@ class Shortcut:
         return _current.get()
 
     @contextmanager
-    def for_new_nodes(self) -> Iterator[None]:
-        token = _current.set(self)
+    def for_new_nodes(self, closers: ExitStack) -> Iterator[None]:
+        """They add themselves to the `closers` at once, so that one which fails half-way is closed too."""
+        token, self.closers = _current.set(self), closers
         try:
             yield
         finally:

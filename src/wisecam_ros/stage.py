@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from contextlib import ExitStack
 from typing import Any, Generic, TypeVar, get_origin
 
 from pydantic.fields import FieldInfo
@@ -15,6 +16,7 @@ from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy
 
 from wisecam_core import WiseCamError
+from wisecam_core.claims import claim_nodes
 from wisecam_core.settings import Settings
 from wisecam_ros.shortcut import Delivery, Listener, Shortcut
 from wisecam_ros.topics import FRAMES, Topic
@@ -25,20 +27,25 @@ _ROS_OWN = ("use_sim_time", "start_type_description_service")
 
 class Stage(Node, Generic[S]):
     closes_within = 5.0  # s
+    stands_in_for: tuple[str, ...] = ()  # the nodes whose topics it sends
 
     def __init__(self, name: str, settings: type[S], arguments: list[str] | None = None) -> None:
         super().__init__(name, cli_args=arguments, automatically_declare_parameters_from_overrides=True)
+        self.closing, self.closers = threading.Event(), ExitStack()  # those run once the workers have ended
+        self.finished = False  # it has no more to do, and nor has the graph
+        self._workers: list[threading.Thread] = []
+        self._shortcut = Shortcut.current()
+        if self._shortcut:
+            self._shortcut.closers.callback(self.close)
+        self.closers.callback(self.destroy_node)
+        self.closers.enter_context(claim_nodes(self.get_namespace(), (name, *self.stands_in_for)))
         given = {key: found.value for key, found in self.get_parameters_by_prefix("").items() if key not in _ROS_OWN}
-        self.settings = settings.checked(name, given)
+        self.settings, self.given = settings.checked(name, given), set(given)
         for key, field in settings.model_fields.items():
             if key in given:
                 self.undeclare_parameter(key)
             self.declare_parameter(key, getattr(self.settings, key), _descriptor(field), ignore_override=True)
         self.add_on_set_parameters_callback(self._change_settings)
-        self.closing = threading.Event()
-        self.finished = False  # it has no more to do, and nor has the graph
-        self._shortcut = Shortcut.current()
-        self._workers: list[threading.Thread] = []
 
     def now(self) -> float:
         return self.get_clock().now().nanoseconds / 1e9
@@ -108,7 +115,7 @@ class Stage(Node, Generic[S]):
         self.closing.set()
         for worker in self._workers:
             worker.join(timeout=self.closes_within)
-        self.destroy_node()
+        self.closers.close()
 
     def _change_settings(self, parameters: list[Parameter]) -> SetParametersResult:
         changes = {parameter.name: parameter.value for parameter in parameters if parameter.name not in _ROS_OWN}
@@ -116,7 +123,11 @@ class Stage(Node, Generic[S]):
             self.settings = self.settings.checked(self.get_name(), self.settings.model_dump() | changes)
         except WiseCamError as error:
             return SetParametersResult(successful=False, reason=str(error))
+        self.on_change(changes.keys())
         return SetParametersResult(successful=True)
+
+    def on_change(self, names: Collection[str]) -> None:
+        """These live settings have just been set."""
 
 
 def _descriptor(field: FieldInfo) -> ParameterDescriptor:

@@ -9,7 +9,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
 from visualization_msgs.msg import MarkerArray
-from wisecam.msg import Actor, CriticalPoints, Detections, Event, HeadState, RotationCommand
+from wisecam.msg import Actor, Controls, CriticalPoints, Detections, Event, HeadState, RotationCommand
 
 
 class Topic(NamedTuple):
@@ -32,6 +32,7 @@ CRITICAL_POINTS = Topic(CriticalPoints, "critical_points", QoSProfile(depth=5))
 ROTATION_COMMAND = Topic(RotationCommand, "rotation_command", QoSProfile(depth=10))
 JOINT_STATES = Topic(JointState, "joint_states", QoSProfile(depth=50))
 HEAD_STATE = Topic(HeadState, "head_state", QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL))
+CONTROLS = Topic(Controls, "controls", QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL))
 PORTRAIT = Topic(Image, "portrait", QoSProfile(depth=5))
 ACTOR = Topic(Actor, "actor", QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL))
 EVENTS = Topic(Event, "events", QoSProfile(depth=20))

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from pathlib import Path
 
 import cv2
 
 from wisecam_core import Angles, Frame, WiseCamError
 from wisecam_core.arrays import Picture
+from wisecam_core.files import user_path
 from wisecam_vision.alignment import gaze_after
 from wisecam_vision.intake import shrink
 from wisecam_vision.registration import Landmarks, landmarks, matches, register
@@ -19,7 +19,7 @@ _CLOSE = math.radians(3)
 
 
 def read_view(path: str) -> Picture:
-    file = Path(path).expanduser()
+    file = user_path(path)
     if not file.is_file() or (picture := cv2.imread(str(file))) is None:
         raise WiseCamError(f"cannot read tracker.home_view, {file}, as a picture")
     return picture

@@ -30,6 +30,7 @@ from wisecam_tracker.surroundings import Surroundings
 from wisecam_tracker.target import Target
 
 _UNSURE_AFTER = 0.5  # s with an unchecked box, after which the detector is asked
+_DISMISSED_FOR = 3.0  # s out of sight, after which whoever was let go is a newcomer again
 _DENIALS = 3  # looks in a row in which the user's model does not recognise the target
 _MOSTLY_BACKGROUND = 0.2  # the covered share of a chosen box; they may have stood long enough to be taken for it
 
@@ -56,6 +57,7 @@ class Follower:
     def __init__(self, settings: TrackerSettings) -> None:
         self._settings, self.scene, self._gaze = settings, Surroundings(), GazeFilter()
         self._target: Target | None = None
+        self._dismissed: Target | None = None
         self._count, self._busy_at = 0, 0.0
         self._home_view = read_view(settings.home_view) if settings.home_view else None
         self._offered: Detections | None = None
@@ -70,12 +72,17 @@ class Follower:
         if detections.found or detections.recognised:
             self._offered = detections
 
+    def dismiss(self) -> None:
+        """Let the target go. They are still watched while in view, or they would be taken up again at once."""
+        self._dismissed, self._target = self._target or self._dismissed, None
+
     def step(self, frame: Frame, reported: Angles, selection: Selection | None = None, zoom: float = 1.0) -> Report:
         """The frame's lens already includes the `zoom`."""
         if self._recent and frame.stamp < self._recent[-1][0]:  # the clock was set back
-            self._target = self._offered = None
+            self._target = self._dismissed = self._offered = None
             self._recent.clear()
-        if self._target or self._offered or selection or not self._recent or frame.lens != self._recent[-1][1]:
+        watched = self._target or self._dismissed
+        if watched or self._offered or selection or not self._recent or frame.lens != self._recent[-1][1]:
             self._busy_at = frame.stamp
         dozes = frame.stamp - self._busy_at > DOZES_AFTER and math.dist(reported, self.scene.gaze or reported) < 1e-4
         if dozes and frame.stamp - self.scene.frame.stamp < DOZING_PERIOD:
@@ -87,7 +94,8 @@ class Follower:
 
         sighting = self._select(selection, gaze) if selection else None
         sighting = sighting or self._weigh_detections(frame, gaze, self._follow(gaze))
-        self.scene.learn(self._target.tracker.whereabouts if self._target else None)
+        watched = self._target or self._dismissed
+        self.scene.learn(watched.tracker.whereabouts if watched else None)
         return self._report(frame, gaze, reported, sighting, zoom)
 
     def _report(self, frame: Frame, gaze: Angles, reported: Angles, sighting: Sighting | None, zoom: float) -> Report:
@@ -122,6 +130,10 @@ class Follower:
         return target.may_be_elsewhere or (unsure and box is not None and self.scene.stirs(box))
 
     def _follow(self, gaze: Angles) -> Sighting | None:
+        if dismissed := self._dismissed:
+            dismissed.follow(gaze)
+            if dismissed.is_over or self.scene.frame.stamp - dismissed.seen_at > _DISMISSED_FOR:
+                self._dismissed = None
         if self._target is None:
             return None
         sighting = self._target.follow(gaze)
@@ -147,7 +159,7 @@ class Follower:
         touching = [(one, box) for one, box in placed if sighting and shared_area(box, sighting.box)]
         if target and sighting and len(touching) == 1 and self._fits_better(target, sighting, *touching[0]):
             return _resume(target, *touching[0])
-        movers = [(one, box) for one, box in others if one.moving]
+        movers = [(one, box) for one, box in others if one.moving and not self._is_dismissed(one, box, gaze)]
         if target and target.may_be_elsewhere and (same := [one for one in movers if target.could_be(one[1], gaze)]):
             return _resume(target, *same[0])
         if target and target.is_missed:
@@ -157,6 +169,14 @@ class Follower:
         vacant = vacant and not self.scene.is_being_turned  # blur and changing light make phantoms
         allowed = [one for one in movers if self._settings.may_start(frame.lens.to_angles(gaze, *box_middle(one[1])))]
         return self._take_up(*allowed[0], gaze) if vacant and allowed else sighting
+
+    def _is_dismissed(self, detection: Detection, box: Box, gaze: Angles) -> bool:
+        if (dismissed := self._dismissed) is None:
+            return False
+        if dismissed.may_be_elsewhere and dismissed.could_be(box, gaze):
+            dismissed.resume(box, detection.velocity)
+        place = dismissed.tracker.whereabouts
+        return place is not None and not dismissed.is_missed and shared_area(box, place) > 0
 
     def _fits_better(self, target: Target, sighting: Sighting, detection: Detection, box: Box) -> bool:
         """Over a background not yet learned, the tracker's box may have lost the person's shape."""
@@ -180,7 +200,7 @@ class Follower:
     def _take_up(self, detection: Detection, box: Box, gaze: Angles, chosen: bool = False) -> Sighting:
         tracker = self._settings.new_tracker()
         tracker.begin(self.scene, box, detection.velocity)
-        self._count += 1
+        self._count, self._dismissed = self._count + 1, None
         self._target = Target(tracker, self._count, self.scene, box, gaze, chosen)
         return _as_sighting(detection, box)
 

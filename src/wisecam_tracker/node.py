@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import time
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,8 @@ from wisecam_tracker.freeze import FreezeGuard
 from wisecam_tracker.recognition import PORTRAIT_EVERY, portrait
 from wisecam_tracker.settings import TrackerSettings
 
+_SILENT_AFTER = 2.0  # s
+
 
 class TrackerNode(Stage[TrackerSettings]):
     def __init__(self, arguments: list[str] | None = None) -> None:
@@ -29,7 +33,8 @@ class TrackerNode(Stage[TrackerSettings]):
         self._poses = PoseInput(self, topics.JOINT_STATES)
         self._offered: list[msg.Detections] = []
         self._selection: Selection | None = None
-        self._head = msg.HeadState()
+        self._head, self._called_home, self._tracked_at = msg.HeadState(), False, math.inf
+        self.listen(topics.ROTATION_COMMAND, self._on_command)
         self.listen(topics.DETECTIONS, lambda message: setattr(self, "_offered", [*self._offered[-7:], message]))
         self.create_service(srv.SelectTarget, "select_target", self._on_select)
         self.listen(topics.HEAD_STATE, lambda head: setattr(self, "_head", head))
@@ -39,12 +44,17 @@ class TrackerNode(Stage[TrackerSettings]):
         """On the clock of the frames' stamps, which may be another host's."""
         return self.now() - self._poses.clock_lead
 
+    def _on_command(self, command: msg.RotationCommand) -> None:
+        self._called_home |= command.go_home
+
     def _on_select(self, request: srv.SelectTarget.Request, response: srv.SelectTarget.Response) -> Any:
-        response.success = bool(((request.box >= 0) & (request.box <= 1)).all())
-        if response.success:
-            self._selection = Selection(to_seconds(request.stamp) or self._now(), tuple(request.box.tolist()))
-        else:
+        if not ((request.box >= 0) & (request.box <= 1)).all():
             response.message = "the box must be in shares of the picture, from 0 to 1"
+        elif time.monotonic() - self._tracked_at > _SILENT_AFTER:  # or it would act whenever the video is back
+            response.message = "there is no video"
+        else:
+            self._selection = Selection(to_seconds(request.stamp) or self._now(), tuple(request.box.tolist()))
+            response.success = True
         return response
 
     def _on_frame(self, frame: Frame) -> None:
@@ -53,8 +63,12 @@ class TrackerNode(Stage[TrackerSettings]):
         if self._freeze.is_frozen(frame, reported):  # the silence stops the head
             self.get_logger().warning("the picture is frozen although the head has turned", throttle_duration_sec=30.0)
             return
+        self._tracked_at = time.monotonic()
         offered, selection, self._offered, self._selection = self._offered, self._selection, [], None
         self._follower.describe_head(self._head.dead_reckoned, pair(self._head.home))
+        dismissed, self._called_home = self._called_home, False
+        if dismissed:
+            self._follower.dismiss()
         for detections in offered:
             self._follower.offer(_to_detections(detections))
         report = self._follower.step(frame, reported, selection, self._poses.zoom_at(frame.stamp))
@@ -62,6 +76,7 @@ class TrackerNode(Stage[TrackerSettings]):
         points = msg.CriticalPoints(
             header=header(frame.stamp),
             gaze=seen.gaze,
+            dismissed=dismissed,
             gaze_offset=report.gaze_offset,
             view=frame.view,
             zoom=seen.zoom,

@@ -11,9 +11,14 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 
 from wisecam_core import Lens, WiseCamError
+from wisecam_core.yaml_file import Bounded
 from wisecam_vision.camera_model import PLUMB_BOB, CameraModel
 
 _LARGEST = 1 << 16  # bytes
+
+
+class _Loader(Bounded, yaml.BaseLoader):
+    pass
 
 
 class _Matrix(BaseModel):
@@ -55,7 +60,7 @@ def read_yaml(path: Path) -> CameraModel:
     try:
         if path.stat().st_size > _LARGEST:
             raise WiseCamError("it is much too large")
-        told = _File.model_validate(yaml.load(path.read_bytes(), yaml.BaseLoader))
+        told = _File.model_validate(yaml.load(path.read_bytes(), _Loader))
         numbers = tuple(told.camera_matrix.data), tuple(told.distortion_coefficients.data)
         if camera := _model(told.image_width, told.image_height, *numbers, told.distortion_model):
             return camera
@@ -65,7 +70,7 @@ def read_yaml(path: Path) -> CameraModel:
     except ValidationError as error:
         fault = error.errors()[0]
         reason = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" if fault["loc"] else "it has no camera_matrix"
-    except (yaml.YAMLError, RecursionError, WiseCamError) as error:
+    except (yaml.YAMLError, WiseCamError) as error:
         reason = str(error)
     raise WiseCamError(f"cannot read {path} as camera_info: {reason}")
 

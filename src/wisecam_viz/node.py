@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import time
 from collections import deque
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import cv2
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -15,7 +16,7 @@ from rclpy.parameter import Parameter
 from std_msgs.msg import ColorRGBA
 from std_srvs.srv import SetBool, Trigger
 from visualization_msgs.msg import Marker, MarkerArray
-from wisecam.msg import CriticalPoints
+from wisecam.msg import Controls, CriticalPoints
 from wisecam.srv import Nudge, SelectTarget
 
 from wisecam_core import Frame
@@ -32,6 +33,8 @@ from wisecam_viz.status import Status
 if TYPE_CHECKING:
     from wisecam_viz.server import PageServer
 
+_LONGEST_BETWEEN_FRAMES = 1.2  # s
+
 
 class ViewerNode(Stage[ViewerSettings]):
     def __init__(self, arguments: list[str] | None = None) -> None:
@@ -41,7 +44,8 @@ class ViewerNode(Stage[ViewerSettings]):
         self._overlays, self._markers = (self.create_publisher(*topic) for topic in (topics.ANNOTATED, topics.MARKERS))
         self._send_diagnostics = self.sender(topics.DIAGNOSTICS)
         self.listen(topics.CRITICAL_POINTS, self._on_points)
-        self.listen(topics.ROTATION_COMMAND, lambda command: self._status.on_command(command))
+        self.listen(topics.ROTATION_COMMAND, lambda command: self._status.on_command(command, time.monotonic()))
+        self.listen(topics.CONTROLS, self._on_controls)
         self.listen(topics.HEAD_STATE, lambda head: self._status.on_head(head, time.monotonic()))
         self.every(1.0, self._every_second)
         self._page = self._serve() if self.settings.page else None
@@ -55,10 +59,11 @@ class ViewerNode(Stage[ViewerSettings]):
         page = PageServer(
             self.settings, self._on_order, self.create_guard_condition(self._take_frames_if_watched).trigger
         )
+        self.closers.callback(page.close)
         print(f"Live page: {page.url}" + "?token=..." * bool(self.settings.token), flush=True)
         return page
 
-    def _on_order(self, name: str, values: list[float]) -> None:
+    def _on_order(self, name: str, values: list[float], answer: Callable[[str], None]) -> None:
         if name == "select":
             kind, fields = SelectTarget, {"stamp": to_time(values[0]), "box": values[1:]}
         elif name == "nudge":
@@ -68,7 +73,18 @@ class ViewerNode(Stage[ViewerSettings]):
         else:
             kind, fields = (SetBool, {"data": bool(values[0])}) if name == "pause" else (Trigger, {})
         if self._calls[kind].service_is_ready():
-            self._calls[kind].call_async(kind.Request(**fields))
+            reply = self._calls[kind].call_async(kind.Request(**fields))
+            reply.add_done_callback(lambda done: answer(_refusal(done.result())))
+        else:
+            answer(f"the {'tracker' if name == 'select' else 'policy'} node is not running")
+
+    def _on_controls(self, controls: Controls) -> None:
+        self._status.controls = controls
+        self._show_without_video()
+
+    def _show_without_video(self) -> None:
+        if self._page and self._page.watched and (now := time.monotonic()) - self._shown_at > _LONGEST_BETWEEN_FRAMES:
+            self._page.show(self._status.for_page(now))
 
     def _every_second(self) -> None:
         now, whose = time.monotonic(), self.get_namespace().rstrip("/") + "/wisecam"
@@ -80,8 +96,7 @@ class ViewerNode(Stage[ViewerSettings]):
             report.status.append(status)
         self._send_diagnostics(report)
         self._take_frames_if_watched()
-        if self._page and self._page.watched and now - self._shown_at > 1:
-            self._page.show(self._status.for_page(now))
+        self._show_without_video()
 
     def _take_frames_if_watched(self) -> None:
         watched = self._overlays.get_subscription_count() or (self._page and self._page.watched)
@@ -108,7 +123,7 @@ class ViewerNode(Stage[ViewerSettings]):
         frame = points and next((one for one in self._frames if one.stamp == to_seconds(points.header.stamp)), None)
         if not frame:
             return
-        words = caption(status.state, points.target, points.confidence if points.seen else None)
+        words = caption(status.state(time.monotonic()), points.target, points.confidence if points.seen else None)
         picture = annotate(frame, pair(points.gaze), to_sighting(points, frame), status.goal, words)
         if self._overlays.get_subscription_count():
             self._overlays.publish(from_picture(picture, frame.stamp))
@@ -116,10 +131,9 @@ class ViewerNode(Stage[ViewerSettings]):
             self._shown_at, jpeg = time.monotonic(), cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, 75))[1]
             self._page.show(status.for_page(self._shown_at) | {"stamp": frame.stamp}, jpeg.tobytes())
 
-    def close(self) -> None:
-        if self._page:
-            self._page.close()
-        super().close()
+
+def _refusal(reply: Any) -> str:
+    return str(reply.results[0].reason if isinstance(reply, SetParameters.Response) else reply.message)
 
 
 def _marker(shape: Shape) -> Marker:

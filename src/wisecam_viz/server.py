@@ -10,6 +10,7 @@ import json
 import socket
 import threading
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +18,13 @@ from aiohttp import WSMsgType, web
 
 from wisecam_bags.clips import PATTERN
 from wisecam_core import WiseCamError
+from wisecam_core.files import user_path
 from wisecam_viz.settings import ViewerSettings
 
 _FILES = Path(__file__).parent / "page"
 _ORDERS = {"select": 5, "pause": 1, "home": 0, "nudge": 2, "economy": 1}  # and how many numbers each has
+# Takes an order's name, its numbers, and how to answer from any thread: with a refusal, or with nothing when done.
+OnOrder = Callable[[str, list[float], Callable[[str], None]], None]
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -30,11 +34,9 @@ _HEADERS = {
 
 
 class PageServer:
-    def __init__(
-        self, settings: ViewerSettings, on_order: Callable[[str, list[float]], None], on_watch: Callable[[], None]
-    ) -> None:
+    def __init__(self, settings: ViewerSettings, on_order: OnOrder, on_watch: Callable[[], None]) -> None:
         """Both callbacks come from the server's own thread; `on_watch` when someone opens the page."""
-        self._token, self._clips = settings.token, Path(settings.clips).expanduser() if settings.clips else None
+        self._token, self._clips = settings.token, user_path(settings.clips) if settings.clips else None
         self._on_order, self._on_watch = on_order, on_watch
         self._watchers: dict[web.WebSocketResponse, asyncio.Queue[tuple[dict[str, Any], bytes]]] = {}
         family = socket.AF_INET6 if ":" in settings.address else socket.AF_INET
@@ -47,7 +49,9 @@ class PageServer:
         host = f"[{settings.address}]" if ":" in settings.address else settings.address
         self.url = f"http://{host}:{self._socket.getsockname()[1]}/"
         self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._serve, name="page", daemon=True).start()
+        self._closing = asyncio.Event()
+        self._thread = threading.Thread(target=self._run, name="page", daemon=True)
+        self._thread.start()
 
     @property
     def watched(self) -> bool:
@@ -65,19 +69,26 @@ class PageServer:
         self._loop.call_soon_threadsafe(offer)
 
     def close(self) -> None:
-        self._loop.call_soon_threadsafe(self._loop.stop)
+        """The port is free again after this."""
+        self._loop.call_soon_threadsafe(self._closing.set)
+        self._thread.join(timeout=5.0)
 
-    def _serve(self) -> None:
+    def _run(self) -> None:
+        with self._socket, asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(self._serve())
+
+    async def _serve(self) -> None:
         app = web.Application(middlewares=[self._guard])
         app.router.add_get("/", self._index)
         app.router.add_get("/live", self._live)
         app.router.add_get("/clips", self._list_clips)
         app.router.add_get("/clips/{name}", self._clip)
         app.router.add_static("/page", _FILES)
-        runner = web.AppRunner(app, access_log=None)
-        self._loop.run_until_complete(runner.setup())
-        self._loop.run_until_complete(web.SockSite(runner, self._socket).start())
-        self._loop.run_forever()
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05)
+        await runner.setup()
+        await web.SockSite(runner, self._socket).start()
+        await self._closing.wait()
+        await runner.cleanup()
 
     @web.middleware
     async def _guard(
@@ -126,11 +137,14 @@ class PageServer:
         try:
             async for message in link:
                 if message.type is WSMsgType.TEXT and (order := parse_order(message.data)):
-                    self._on_order(*order)
+                    self._on_order(*order, partial(self._answer, link, order[0]))
         finally:
             del self._watchers[link]
             feeding.cancel()
         return link
+
+    def _answer(self, link: web.WebSocketResponse, order: str, refusal: str) -> None:
+        asyncio.run_coroutine_threadsafe(link.send_json({"answers": order, "refusal": refusal}), self._loop)
 
     async def _feed(self, link: web.WebSocketResponse) -> None:
         with contextlib.suppress(ConnectionError):

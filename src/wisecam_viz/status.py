@@ -28,15 +28,29 @@ class Status:
         self.points: Any = None
         self.head: Any = None
         self.command: Any = None
+        self.controls: Any = None
         self.goal: Angles | None = None
         self.trail: deque[Angles] = deque(maxlen=300)
         self._frames_at: deque[float] = deque(maxlen=30)
-        self._head_at = -math.inf
+        self._head_at = self._decided_at = -math.inf
         self._usage: deque[tuple[float, float, int]] = deque(maxlen=300)
 
-    @property
-    def state(self) -> str:
-        return self.command.state if self.command else "starting"
+    def has_video(self, now: float) -> bool:
+        return bool(self._frames_at) and now - self._frames_at[-1] <= _SILENT_AFTER
+
+    def state(self, now: float) -> str:
+        """The policy's, only while that is news and the head can follow it."""
+        if not self._frames_at:
+            trouble = "starting"
+        elif not self.has_video(now):
+            trouble = "no video"
+        elif now - self._head_at > _SILENT_AFTER or not self.head.responding:
+            trouble = "no head"
+        elif now - self._decided_at > _SILENT_AFTER:
+            trouble = "no decisions"
+        else:
+            return str(self.command.state)
+        return f"paused, {trouble}" if self.controls and self.controls.paused else trouble
 
     def on_points(self, points: Any, now: float) -> None:
         if self.points and points.target not in (0, self.points.target):
@@ -46,8 +60,8 @@ class Status:
         if points.seen:
             self.trail.append(pair(points.centroid))
 
-    def on_command(self, command: Any) -> None:
-        self.command, order = command, to_command(command)
+    def on_command(self, command: Any, now: float) -> None:
+        self.command, self._decided_at, order = command, now, to_command(command)
         self.goal = None if order.stop or order.speeds else order.angles or self.goal
 
     def on_head(self, head: Any, now: float) -> None:
@@ -59,7 +73,7 @@ class Status:
 
     def diagnoses(self, now: float) -> list[Diagnosis]:
         frames, usage = self._frames_at, list(self._usage)[-_POWER_OVER:]
-        if not frames or now - frames[-1] > _SILENT_AFTER:
+        if not self.has_video(now):
             video = Diagnosis("video", STALE, "no frames are being tracked", {})
         else:
             rate, age = (len(frames) - 1) / max(frames[-1] - frames[0], 1e-3), self.points.age
@@ -78,12 +92,12 @@ class Status:
 
     def for_page(self, now: float) -> dict[str, Any]:
         """Angles are in degrees."""
-        points, head, command = self.points, self.head, self.command
+        points, head, controls = self.points, self.head, self.controls
         return {
-            "state": self.state,
+            "state": self.state(now),
             "troubles": [one.message for one in self.diagnoses(now) if one.level != OK],
-            "paused": bool(command and command.paused),
-            "economy": command.economy if command else None,
+            "paused": bool(controls and controls.paused),
+            "economy": controls.economy if controls and controls.uses_economy else None,
             "gaze": _degrees(points.gaze) if points else None,
             "view": _degrees(points.view) if points else None,
             "travel": _degrees([*head.pan_range, *head.tilt_range]) if head else None,

@@ -13,6 +13,7 @@ from wisecam_core import Angles, WiseCamError
 from wisecam_onvif.camera import OnvifCamera
 from wisecam_onvif.soap import Rejected, Unreachable
 from wisecam_ptz_driver.gimbal import Gimbal
+from wisecam_ptz_driver.stepper.guarded import GuardedCamera
 from wisecam_ptz_driver.stepper.pilot import Pilot
 from wisecam_ptz_driver.stepper.settings import StepperSettings
 from wisecam_sim.onvif.server import EmulatedCamera
@@ -102,6 +103,7 @@ class StepperGimbal(Gimbal):
         self._closing = True
         self._wake.set()
         self._thread.join(timeout=4.0)
+        self._camera.close()
         if self._emulated:
             self._emulated.power_off()
 
@@ -110,6 +112,7 @@ class StepperGimbal(Gimbal):
             while not self._closing:
                 self._wake.clear()
                 self._pilot.step()
+                self._camera.tend()
                 self._wake.wait(0.005 if self._pilot.busy else 0.2)
         except Exception as fault:
             self._fault = fault
@@ -124,7 +127,8 @@ def open_stepper(settings: StepperSettings) -> Gimbal:
             "this camera is not calibrated. Run `wisecam calibrate stepper`, and use the file it writes."
         )
     if not settings.emulate:
-        return StepperGimbal(settings, OnvifCamera(settings))
+        # Every other kind of move ends by itself.
+        return StepperGimbal(settings, (GuardedCamera if settings.moves == "continuous" else OnvifCamera)(settings))
     if settings.moves == "unknown":
         settings = settings.model_copy(update={"moves": "absolute", "reports_position": True})
     emulated, camera = emulate(settings, time.monotonic)

@@ -50,6 +50,11 @@ class StepperSettings(Login, DriverSettings):
         return self
 
     @property
+    def devices(self) -> list[str]:
+        host, port, _ = self.address()
+        return [] if self.emulate else [f"{host}:{port or 80}"]
+
+    @property
     def dead_reckoned(self) -> bool:
         return self.moves != "absolute" and not self.reports_position
 

@@ -96,6 +96,8 @@ class WireGimbal(Gimbal):
         self._correction = offset, exposed_at
 
     def poll(self, now: float) -> Angles:
+        if stopped_at := self._line.heed_guard():
+            self._belief.stop(stopped_at)
         self._now, pose = now, self._belief.pose(now)
         self._moved_at = self._moved_at if self._belief.at_rest else now
         self._zoomed_at = self._zoomed_at if self._lens.at_rest else now

@@ -8,10 +8,12 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from wisecam_core import WiseCamError
 from wisecam_core.back_off import BackOff
+from wisecam_ptz_driver.guard import Guard, writing
 from wisecam_ptz_driver.wire.links import Link
 from wisecam_ptz_driver.wire.protocol import Codec, Packet, Reply
 
@@ -29,7 +31,10 @@ class _Order(NamedTuple):
 
 
 class Line:
-    def __init__(self, open_link: Callable[[], Link], codec: Codec, spacing: float, name: str) -> None:
+    def __init__(
+        self, open_link: Callable[[], Link], codec: Codec, spacing: float, name: str, guard: Guard | None = None
+    ) -> None:
+        self._guard = guard
         self._open_link, self._codec, self._spacing, self._name = open_link, codec, spacing, name
         self._link: Link | None = None
         self._orders: dict[str, list[Packet]] = {}  # by subject, in the order of their turns
@@ -66,8 +71,16 @@ class Line:
             _log.warning("the head answers again")
             self._back_off.succeeded()
 
+    def heed_guard(self) -> float | None:
+        """When the guard stopped the head, if it has. The line then starts afresh."""
+        if stopped_at := self._guard.stepped_in_at() if self._guard else None:
+            self._hang_up()
+        return stopped_at
+
     def tend(self, now: float) -> list[Reply]:
         """Returns the head's answers to questions."""
+        if self._guard:
+            self._guard.renew()
         try:
             if self._link is None and now >= self._back_off.next_try:
                 self._connect()
@@ -94,10 +107,15 @@ class Line:
                 time.sleep(self._spacing)
                 self._link.send(packet.data)
         self._hang_up()
+        if self._guard:
+            self._guard.close()
 
     def _connect(self) -> None:
         self._link, self._silences, self.breaks = self._open_link(), 0, self.breaks + 1
         stop, greeting = self._codec.drive((0, 0)), self._codec.greet()
+        if self._guard:
+            last_words = self._link.framed([packet.data for packet in (*stop, *self._codec.stop_zoom())])
+            self._guard.teach(partial(writing, last_words, self._spacing), self._link.fileno())
         # It may still be turning. One that has no address yet cannot answer that first stop.
         first = [Packet(packet.data) for packet in stop] + greeting if greeting else []
         self._orders = {START: [*first, *stop]}
@@ -108,6 +126,8 @@ class Line:
             self._begun = _Order(subject, self._orders.pop(subject))
         if order := self._begun:
             self._sent_at, self._awaiting = now, True
+            if self._guard and order.packets[0].endless:
+                self._guard.turning()
             link.send(order.packets[0].data)
             self.on_send(order.subject)
             if not order.packets[0].awaits:
@@ -141,6 +161,8 @@ class Line:
             self._try_again_later(order)
 
     def _go_on(self, order: _Order) -> None:
+        if self._guard and order.subject == HALT and not order.packets[1:]:
+            self._guard.resting()
         self._begun, self._awaiting = _Order(order.subject, order.packets[1:]) if order.packets[1:] else None, False
 
     def _try_again_later(self, order: _Order) -> None:
@@ -157,6 +179,8 @@ class Line:
 
     def _hang_up(self) -> None:
         link, self._link, self._begun, self._awaiting, self._orders = self._link, None, None, False, {}
+        if link and self._guard:
+            self._guard.teach(None)  # or its copy would keep the connection open
         with suppress(OSError):
             if link:
                 link.close()

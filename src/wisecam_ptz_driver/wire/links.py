@@ -21,9 +21,14 @@ class Link(Protocol):
     def send(self, data: bytes) -> None: ...
     def receive(self) -> bytes: ...
     def close(self) -> None: ...
+    def fileno(self) -> int: ...
+
+    def framed(self, packets: list[bytes]) -> list[bytes]:
+        """What to write to `fileno` for these packets, whatever was sent before."""
+        return packets
 
 
-class SerialLink:
+class SerialLink(Link):
     def __init__(self, device: str, baud: int) -> None:
         self._port = serial.Serial(device, baud, timeout=0, write_timeout=_CONNECTS_WITHIN, exclusive=True)
 
@@ -36,8 +41,11 @@ class SerialLink:
     def close(self) -> None:
         self._port.close()
 
+    def fileno(self) -> int:
+        return self._port.fileno()
 
-class SocketLink:
+
+class SocketLink(Link):
     def __init__(self, host: str, port: int, kind: socket.SocketKind, local_port: int = 0) -> None:
         family, _, _, _, address = socket.getaddrinfo(host, port, type=kind)[0]
         self._socket = socket.socket(family, kind)
@@ -71,6 +79,9 @@ class SocketLink:
 
     def close(self) -> None:
         self._socket.close()
+
+    def fileno(self) -> int:
+        return self._socket.fileno()
 
 
 class SonyHeaders:
@@ -113,3 +124,7 @@ class SonyLink(SocketLink):
 
     def receive(self) -> bytes:
         return b"".join(map(self._headers.unwrap, self.pieces()))
+
+    def framed(self, packets: list[bytes]) -> list[bytes]:
+        headers = SonyHeaders()
+        return [headers.reset(), *map(headers.wrap, packets)]

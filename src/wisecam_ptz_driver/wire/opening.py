@@ -8,6 +8,7 @@ from functools import partial
 
 from wisecam_core import WiseCamError
 from wisecam_ptz_driver.gimbal import Gimbal
+from wisecam_ptz_driver.guard import Guard
 from wisecam_ptz_driver.wire.gimbal import WireGimbal
 from wisecam_ptz_driver.wire.line import Line
 from wisecam_ptz_driver.wire.links import Link, SerialLink, SocketLink, SonyLink
@@ -47,7 +48,8 @@ def open_line(settings: WireSettings) -> tuple[Codec, Line, EmulatedHead | None]
         raise WiseCamError(f"cannot open the serial port {settings.device}. {hint}") from None
     codec: Codec = Visca(settings.address, serial) if settings.kind == "visca" else PelcoD(settings.address)
     name = settings.device if serial else settings.host
-    return codec, Line(partial(open_link, settings), codec, settings.spacing, name), emulated
+    guard = None if emulated else Guard()  # an emulated head ends with this process
+    return codec, Line(partial(open_link, settings), codec, settings.spacing, name, guard), emulated
 
 
 def open_wire(settings: WireSettings) -> Gimbal:

@@ -28,7 +28,8 @@ class PelcoD:
     def drive(self, steps: Steps) -> list[Packet]:
         pan, tilt = steps
         ways = _LEFT * (pan > 0) | _RIGHT * (pan < 0) | _UP * (tilt > 0) | _DOWN * (tilt < 0)
-        return [self._packet(ways, max(abs(pan) - 1, 0) << 8 | max(abs(tilt) - 1, 0))] * (1 if ways else 2)
+        packet = self._packet(ways, max(abs(pan) - 1, 0) << 8 | max(abs(tilt) - 1, 0))
+        return [packet._replace(endless=True)] if ways else [packet, packet]
 
     def go_to(self, counts: tuple[int, int], steps: Steps) -> list[Packet]:
         return [self._packet(_SET_PAN, counts[0] % _TURN), self._packet(_SET_TILT, counts[1] % _TURN)]

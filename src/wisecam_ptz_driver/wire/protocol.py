@@ -11,6 +11,7 @@ class Packet(NamedTuple):
     data: bytes
     awaits: str = ""  # the kind of reply that ends it
     optional: bool = False  # a sound head may still ignore or reject it
+    endless: bool = False  # the head turns until it is told otherwise
 
 
 class Reply(NamedTuple):

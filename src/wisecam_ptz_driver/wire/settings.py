@@ -65,6 +65,10 @@ class WireSettings(DriverSettings):
         return self
 
     @property
+    def devices(self) -> list[str]:
+        return [] if self.emulate else [f"{self.host.lower()}:{self.port_or_usual}" if self.host else self.device]
+
+    @property
     def port_or_usual(self) -> int:
         return self.port or USUAL_PORTS[self.link]
 

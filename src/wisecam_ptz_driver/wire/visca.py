@@ -41,7 +41,7 @@ class Visca:
 
     def drive(self, steps: Steps) -> list[Packet]:
         ways = bytes(1 if step > 0 else 2 if step else 3 for step in steps)
-        return [self._packet(b"\x01\x06\x01" + _speeds(steps) + ways)]
+        return [self._packet(b"\x01\x06\x01" + _speeds(steps) + ways)._replace(endless=any(steps))]
 
     def go_to(self, counts: tuple[int, int], steps: Steps) -> list[Packet]:
         place = to_nibbles(counts[0], self._pan_nibbles or 4) + to_nibbles(counts[1])

@@ -1,22 +1,60 @@
 "use strict";
 const $ = (id) => document.getElementById(id);
-let link, state = {}, shownStamp = 0, pressed = null;
+// The server speaks at least every other second. A link that falls silent, as WiFi does, is not closed for minutes.
+const SILENT_AFTER = 3500;
+const ORDERS = { select: "The choice", pause: "Pause or Resume", home: "Home", nudge: "The turn", economy: "Economy" };
+let link = null, state = {}, shownStamp = 0, pressed = null, sliding = false, silence, retry, noticeEnds;
+const unanswered = {};
 
-const order = (...words) => link.readyState === WebSocket.OPEN && link.send(JSON.stringify(words));
+function notify(text) {
+  $("notice").textContent = text;
+  clearTimeout(noticeEnds);
+  noticeEnds = setTimeout(() => ($("notice").textContent = ""), 10000);
+}
+
+function order(name, ...numbers) {
+  if (link?.readyState !== WebSocket.OPEN) return notify(`${ORDERS[name]} was not sent: there is no connection`);
+  link.send(JSON.stringify([name, ...numbers]));
+  unanswered[name] ??= setTimeout(() => settle(name, "got no answer, and may not have been carried out"), SILENT_AFTER);
+}
+
+function settle(name, trouble) {
+  clearTimeout(unanswered[name]);
+  delete unanswered[name];
+  notify(trouble && `${ORDERS[name]} ${trouble}`);
+}
 
 // The page's query holds the token, if there is one.
 function connect() {
+  if (link || document.hidden) return;
   link = new WebSocket(new URL(`live${location.search}`, location.href.replace(/^http/, "ws")));
-  link.onmessage = ({ data }) => (typeof data === "string" ? showState(JSON.parse(data)) : showFrame(data));
-  link.onclose = () => {
-    $("state").textContent = $("state").className = "disconnected";
-    document.body.classList.add("stale");
-    if (!document.hidden) setTimeout(reconnect, 1500);
+  link.onmessage = ({ data }) => {
+    expectNews();
+    if (typeof data !== "string") return showFrame(data);
+    const news = JSON.parse(data);
+    return news.answers ? settle(news.answers, news.refusal && `was refused: ${news.refusal}`) : showState(news);
   };
+  link.onclose = disconnect;
+  expectNews();
 }
-const reconnect = () => link.readyState === WebSocket.CLOSED && !document.hidden && connect();
+
+function expectNews() {
+  clearTimeout(silence);
+  silence = setTimeout(disconnect, SILENT_AFTER);
+}
+
+function disconnect() {
+  if (link) Object.assign(link, { onmessage: null, onclose: null }).close();
+  link = null;
+  $("state").textContent = $("state").className = "disconnected";
+  $("troubles").textContent = "";
+  $("controls").disabled = true;
+  document.body.classList.add("stale");
+  [silence, retry].forEach(clearTimeout);
+  retry = setTimeout(connect, 1500);
+}
 // A hidden tab is not watching, so the camera need not draw for it.
-document.addEventListener("visibilitychange", () => (document.hidden ? link.close() : reconnect()));
+document.addEventListener("visibilitychange", () => (document.hidden ? disconnect() : connect()));
 
 function showFrame(jpeg) {
   const before = $("video").src;
@@ -32,7 +70,10 @@ function showState(next) {
   $("troubles").textContent = state.troubles.join("; ");
   $("pause").textContent = state.paused ? "Resume" : "Pause";
   $("pause").setAttribute("aria-pressed", state.paused);
-  if (state.economy !== null && document.activeElement !== $("economy")) $("economy").value = state.economy;
+  $("controls").disabled = false;
+  $("economy-control").hidden = state.economy === null;
+  $("economy-value").value = state.economy?.toFixed(2);
+  if (!sliding && !unanswered.economy) $("economy").value = state.economy;
   if (state.travel && state.view) showPanorama(state);
   if (state.usage.length) showUsage(state.usage);
 }
@@ -90,6 +131,8 @@ $("stage").onpointercancel = () => {
 };
 $("pause").onclick = () => order("pause", state.paused ? 0 : 1);
 $("home").onclick = () => order("home");
+$("economy").onpointerdown = () => (sliding = true);
+onpointerup = onpointercancel = () => setTimeout(() => (sliding = false));
 $("economy").onchange = () => order("economy", $("economy").valueAsNumber);
 for (const button of document.querySelectorAll("[data-nudge]")) {
   button.onclick = () => order("nudge", ...button.dataset.nudge.split(",").map(Number));

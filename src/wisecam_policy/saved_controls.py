@@ -1,0 +1,45 @@
+"""Pause and economy, saved for each real head: a paused camera must never resume by itself."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from wisecam_core.state import StateFile
+
+# Marks one start by the user. Retries, respawned nodes and a start for a new network interface all inherit it.
+START_VARIABLE = "WISECAM_START"
+SAVED = {"paused", "economy"}
+
+
+class _Record(BaseModel):
+    format: Literal[1] = 1
+    start: str = ""  # during which it was saved
+    paused: bool | None = None
+    economy: float | None = Field(None, ge=0, le=1)
+
+
+def mark_start() -> None:
+    os.environ.setdefault(START_VARIABLE, os.urandom(8).hex())
+
+
+class SavedControls:
+    def __init__(self, head: str) -> None:
+        """Without a `head`, as in a simulation, nothing is saved."""
+        self._file = StateFile(_Record, f"controls_{head}") if head else None
+        self._start = os.environ.get(START_VARIABLE, "")
+        self._record = self._file.read() if self._file else _Record()
+
+    def to_restore(self, given: Collection[str], head_is_paused: bool) -> dict[str, Any]:
+        """What was `given` at the start wins, unless that start has been running and people have changed it since."""
+        kept = self._record.model_dump(include=SAVED, exclude_none=True) | ({"paused": True} if head_is_paused else {})
+        goes_on = self._start and self._record.start == self._start
+        return {name: value for name, value in kept.items() if goes_on or name not in given}
+
+    def save(self, paused: bool, economy: float) -> None:
+        if self._file and (record := _Record(start=self._start, paused=paused, economy=economy)) != self._record:
+            self._file.write(record)
+            self._record = record

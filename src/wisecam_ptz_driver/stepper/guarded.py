@@ -1,0 +1,49 @@
+"""An ONVIF camera whose moves the guard ends if this process cannot. Many cameras ignore a move's time-out."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from wisecam_onvif.camera import OnvifCamera, Session, resumed_stop
+from wisecam_onvif.login import Login
+from wisecam_ptz_driver.guard import Guard
+
+_RELATIVE_MOVE_LASTS = 2.0  # s; on some cameras it runs until stopped, which calibration has seen by then
+
+
+class GuardedCamera(OnvifCamera):
+    def __init__(self, login: Login) -> None:
+        super().__init__(login)
+        self._guard = Guard()
+        self._taught: Session | None = None
+
+    def connect(self) -> None:
+        super().connect()
+        if (session := self.session()) != self._taught:
+            self._guard.teach(partial(resumed_stop, session))
+            self._taught = session
+
+    def tend(self) -> None:
+        self._guard.renew()
+
+    def move(self, kind: str, x: float, y: float) -> None:
+        if kind == "continuous" and (x or y):
+            self._guard.turning()
+        elif kind in ("relative", "fov"):
+            self._guard.turning(ends_within=_RELATIVE_MOVE_LASTS)
+        super().move(kind, x, y)
+
+    def stop(self) -> None:
+        super().stop()
+        self._guard.resting()
+
+    def close(self) -> None:
+        self._guard.close()
+
+    def _call(self, service: str, operation: str, **arguments: Any) -> Any:
+        self._guard.renew(blocks_for=self._login.timeout)
+        try:
+            return super()._call(service, operation, **arguments)
+        finally:
+            self._guard.renew()
