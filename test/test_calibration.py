@@ -1,6 +1,7 @@
 """Calibration, and then following with what it wrote, against every quirk. Time is simulated; SOAP is real."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -22,6 +23,7 @@ from wisecam_ptz_driver.stepper.pilot import Pilot
 from wisecam_sim.onvif import server
 from wisecam_sim.onvif.quirks import QUIRKS
 from wisecam_sim.pca9685 import Pca9685Chip, Servo, ServoBracket
+from wisecam_sim.rigs import STEPPER
 from wisecam_sim.scene import Exposure, Scene
 from wisecam_sim.sensor import Conditions
 from wisecam_tracker.settings import TrackerSettings
@@ -338,3 +340,10 @@ def test_on_a_dome_the_limits_count_from_home_and_the_seam_is_crossed():
             assert (pans[-1], math.degrees(pilot.pose()[0])) == pytest.approx((goal, goal), abs=3)
         emulated.power_off()
         assert 20 < min(pans) < max(pans) < 320
+
+
+def test_a_head_that_stops_just_short_of_a_whole_turn_is_not_taken_for_a_dome(monkeypatch):
+    reach = math.radians(178)
+    monkeypatch.setattr("wisecam_ptz_driver.stepper.gimbal.STEPPER", replace(STEPPER, pan_range=(-reach, reach)))
+    found = (bench := Bench("driver.home_pan_deg=100")).run(plan("stepper", sim=True)[0].settings)[1]
+    assert not found["endless"] and found["pan_max_deg"] < 181 and bench.is_back

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import itertools
 import logging
+import os
 import time
 from collections import Counter
 from pathlib import Path
@@ -20,7 +21,7 @@ from wisecam_core.files import PRIVATE_FILE, PRIVATE_FOLDER, write_whole
 LIBRARY = "wisecam recorder"
 _ROOT = "rosbag2_bagfile_information"
 _DATED = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]_[0-9][0-9]-[0-9][0-9]-[0-9][0-9]/"  # a renamed bag is kept
-_RETRY_AFTER = 5e9  # ns
+_RETRY_AFTER, _SYNC_EVERY = 5e9, 2e9  # ns
 _log = logging.getLogger(__name__)
 
 
@@ -43,7 +44,7 @@ class BagWriter:
         self._file: BinaryIO | None = None
         self._parts: list[dict[str, Any]] = []
         self._counts: dict[str, Counter[str]] = {}
-        self._described_at = 0
+        self._described_at = self._synced_at = 0
         self._failed_at: int | None = None
         self.preamble: dict[str, bytes] = {}  # by topic: what every file begins with, so that each stands alone
 
@@ -69,6 +70,9 @@ class BagWriter:
                 if abs(now - self._described_at) > 1e9 * len(self._parts):  # a long list is slow to write
                     self._described_at = now
                     self._write_metadata()
+                if abs(now - self._synced_at) > _SYNC_EVERY:  # or a power cut would cost half a minute
+                    self._synced_at = now
+                    os.fdatasync(self._file.fileno())
         except OSError as error:
             self._fail(error, now)
 

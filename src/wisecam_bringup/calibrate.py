@@ -111,8 +111,6 @@ def _report(measured: Measured, found: dict[str, Any]) -> None:
     print(f"On moves that were not fitted, the lens's error is {lens_error:.2f}° and the aim's is {aim_error:.1f}°.")
     travel = (found[f"{axis}_{end}_deg"] for axis in ("pan", "tilt") for end in ("min", "max"))
     print("Travel: pan {:+.0f}° to {:+.0f}°, tilt {:+.0f}° to {:+.0f}°.".format(*travel))
-    if found.get("endless"):
-        print("It seems to pan without end. If it has a stop, calibrate again with --set driver.endless=false.")
 
 
 def _sections(settings: dict[str, Any], driver: dict[str, Any], camera: dict[str, Any]) -> Sections:

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from wisecam_calibration.film import Film
+from wisecam_calibration.seam import meets_a_stop
 from wisecam_calibration.steering import DoesNotWork, MoveKind
 from wisecam_calibration.survey import Measured, Survey, around_home
 from wisecam_calibration.zoom import go_wide, measure_zoom
@@ -45,6 +46,10 @@ class StepperCalibration:
                 survey.room = partial(_room, survey)
                 kind, measured = self._first_that_works(survey)
                 found = _travel(given, survey, measured)
+                guessed = found["endless"] and "endless" not in given.model_fields_set
+                pans = radians(found["pan_min_deg"]), radians(found["pan_max_deg"])
+                if guessed and meets_a_stop(survey, measured, pans, self._film, self._position, self._say):
+                    found = _travel(given.model_copy(update={"endless": False}), survey, measured)
                 if found["reports_position"] and not found["endless"]:  # at a stop, it would go the long way round
                     kind = self._absolute_if_it_works(survey, kind, measured, found)
             found |= self._motors(kind, measured)

@@ -67,7 +67,7 @@ class Survey:
         seam: float = 2.0,
     ) -> None:
         """`position` asks the head where it points; the pan's leaps by `seam` after a whole turn."""
-        self._film, self._given, self._say, self._halt = film, given, say, halt
+        self._film, self._given, self._say, self.halt = film, given, say, halt
         self._position, self._seam = position, seam
         pictures = [film.next_shot().picture for _ in range(4)]
         self.views = Views(pictures[0], pictures[-1], film.guessed_hfov, given.home[1], film.known_lens)
@@ -170,15 +170,19 @@ class Survey:
         low = min(max(-span / 2, -below), above - span)
         return low + share * span
 
+    def look(self) -> None:
+        """After moves that no steering made."""
+        self.views.add(self._film.next_shot().picture)
+
     def put_back(self) -> None:
         try:
             for steering in self._tried:
-                steering.settle(self._halt)
+                steering.settle(self.halt)
             for axis in (0, 1):
                 if able := [one for one in self._tried if one.has_turned(axis)]:
                     self._return(self.steering if self.steering in able else able[-1], axis)
         except WiseCamError:  # there is no picture to steer by
-            self._halt()
+            self.halt()
             for steering in self._tried:
                 for axis in np.flatnonzero(steering.net).tolist():
                     if steering is self._tried[-1] or steering.has_turned(axis):
