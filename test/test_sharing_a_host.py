@@ -1,5 +1,6 @@
 """WiseCams and cameras on one host keep out of each other's way."""
 
+import os
 import socket
 import sys
 
@@ -33,6 +34,15 @@ def test_a_second_wisecam_is_refused_the_same_topics_or_head_and_runs_on_its_own
     apart = start(WISECAM, "run", "sim", *SMALL, "--duration=1", "--namespace=other")
     assert (apart.communicate(timeout=60)[1], apart.returncode, first.poll()) == ("", 0, None)
     head.close()
+
+
+def test_in_a_launch_of_several_a_node_that_cannot_run_waits_and_does_not_give_the_status_that_ends_them_all(start):
+    script = "from wisecam_bringup import node_process as it; it.RETRY_AFTER = 0.1; exit(it.main('tracker'))"
+    process = start(
+        sys.executable, "-c", script, "--ros-args", "-p", "wrong:=1", env=os.environ | {"WISECAM_CAMERA": "shed"}
+    )
+    assert process.communicate(timeout=60)[1].startswith("wisecam: shed: tracker.wrong is not a parameter")
+    assert process.returncode == 75
 
 
 QUICK_RETRY = """

@@ -53,7 +53,7 @@ def _give_up(error: Exception) -> int:
         print(f"wisecam: {error}", file=sys.stderr)
         return USER_FAULT
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: sys.exit(0))
+        signal.signal(number, lambda *_: os._exit(0))
     print(f"wisecam: {camera}: {error} (trying again in {RETRY_AFTER:g} s)", file=sys.stderr)
     time.sleep(RETRY_AFTER)
     return TRY_AGAIN
