@@ -1,6 +1,7 @@
 import itertools
 import os
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -19,6 +20,8 @@ os.environ.pop(NETWORK_VARIABLE, None)
 confine_dds()
 # Unchecked, a NumPy truth value in a message silently becomes false.
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+# A background job ignores Ctrl-C, and so would all that the tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 _domains = itertools.count(os.getpid())
 _WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 4
 

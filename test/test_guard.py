@@ -156,3 +156,23 @@ def test_a_relative_move_that_runs_away_is_stopped_when_calibration_is_killed(dr
         assert seconds_until(lambda: onvif.services.calls["RelativeMove"]) < 60
         process.kill()
         assert seconds_until(is_told_to_stop(onvif), longest=3) < 1
+
+
+def test_a_calibration_that_was_suspended_in_mid_move_says_so_and_writes_nothing(drive, onvif, broadcast, tmp_path):
+    onvif.services.rtsp_port, picture = broadcast.port, yard().expose(0.0, HOME).picture
+    broadcast.picture = lambda: picture
+    with broadcast.running(fps=10):
+        process = drive(WISECAM, "calibrate", "stepper", f"--set=driver.host={onvif.host}", f"--out={tmp_path}/c.yaml")
+        turn = onvif.mechanics.continuous
+
+        def suspend_once(x, y, seconds):
+            if x or y:
+                process.send_signal(CTRL_Z)
+                onvif.mechanics.continuous = turn
+            turn(x, y, seconds)
+
+        onvif.mechanics.continuous = suspend_once
+        assert seconds_until(lambda: onvif.mechanics.continuous is turn) < 60
+        assert seconds_until(is_told_to_stop(onvif), longest=3) < 1
+        process.send_signal(signal.SIGCONT)
+        assert "held up in mid-move" in process.communicate(timeout=60)[1] and not (tmp_path / "c.yaml").exists()

@@ -83,6 +83,43 @@ def test_a_password_that_is_changed_during_a_run_is_read_again_from_its_file(cam
     assert client.position() is not None
 
 
+def test_a_stop_gets_through_as_soon_as_a_turning_camera_takes_the_password_again(camera):
+    (client := OnvifCamera(Login(host=camera.host), "right")).connect()
+    client.move("continuous", 1.0, 0.0)
+    camera._password = "for a moment"
+    for _ in range(3):
+        with pytest.raises(Unreachable):
+            client.stop()
+    camera._password = "right"
+    client.stop()
+    assert camera.services.calls["Stop"] == 1 and client.position() is not None
+
+
+def test_a_camera_that_refuses_everyone_while_it_starts_is_waited_for(camera, wait):
+    (client := OnvifCamera(Login(host=camera.host), "right")).connect()
+    camera._password = "while it starts"
+    for _ in range(8):
+        for call in (client.stop, client.connect):
+            with pytest.raises(Unreachable):
+                call()
+        wait(1)
+    camera._password = "right"
+    wait(2)
+    client.connect()
+    assert camera.refusals == 2
+
+
+def test_a_service_that_answers_anyone_does_not_clear_a_password(camera, wait):
+    check = camera._logged_in
+    camera._logged_in = lambda path, *request: "ptz" not in path.lower() or check(path, *request)
+    for _ in range(15):
+        with suppress(Unreachable, WiseCamError):
+            (client := OnvifCamera(Login(host=camera.host), "hunter2")).connect()
+            client.stop()
+        wait(4)
+    assert camera.refusals == 3
+
+
 @pytest.fixture
 def locked_stream():
     """An RTSP server that refuses everyone. It lists the logins that it was given."""

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +13,9 @@ from scenarios import LENS, walk, write_video, yard
 from test_bags import writer_in
 from wisecam_bags.clips import Visits
 from wisecam_bags.reader import Bag
+from wisecam_bringup.cli import main
 from wisecam_core import Frame
+from wisecam_policy.saved_controls import SavedControls
 
 
 def noise(number):
@@ -69,6 +72,28 @@ def test_a_full_disk_does_not_end_tracking_and_the_summary_is_still_printed(star
     errors = process.communicate(timeout=60)[1]
     assert json.loads((tmp_path / "s.json").read_text())["seconds"] > 3.9
     assert process.returncode == 2 and "tracking goes on" in errors and "full is incomplete" in errors
+
+
+def test_an_export_that_does_not_fit_is_an_error(small_disk, capsys):
+    (small_disk / "other").write_bytes(bytes(shutil.disk_usage(small_disk).free - 65536))
+    assert main(["replay", str(Path(__file__).parent / "stored/bag_0.1"), "--export", str(small_disk / "a.mp4")]) == 2
+    assert "No space left" in capsys.readouterr().err
+
+
+def test_a_pause_is_saved_elsewhere_while_the_disk_is_full_and_a_damaged_file_is_replaced(
+    small_disk, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("XDG_STATE_HOME", str(small_disk))
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    (saved := SavedControls("head")).save(paused=False, economy=0.1)
+    (other := small_disk / "other").write_bytes(bytes(shutil.disk_usage(small_disk).free))
+    saved.save(paused=True, economy=0.2)
+    assert SavedControls("head").to_restore([], False) == {"paused": True, "economy": 0.2}
+    other.unlink()
+    (small_disk / "wisecam/controls_head.json").write_text("")
+    saved.save(paused=True, economy=0.3)
+    assert SavedControls("head").to_restore([], False) == {"paused": True, "economy": 0.3}
+    assert not list(tmp_path.glob("wisecam-*/*"))
 
 
 def test_a_summary_that_cannot_be_saved_is_printed(start):

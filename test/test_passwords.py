@@ -64,6 +64,9 @@ def test_other_text_is_left_alone(text):
         ("rtsp://cam:554/user=me@x.org&password={}&channel=1", "p@s!s"),
         ("rtsp://me:{}@cam:554/a", "100%abc"),
         ("rtsp://me:{}@cam/a?user=me@x.org", "abc"),
+        ("rtsp://my name:{}@cam/a", "abc/user=1"),
+        ("rtsp://me@10.0.0.1:{}@cam/a", "abc/x_pass=1"),
+        ("rtsp://cam/a?loginuse=me&loginpas={}&channel=1", "a&bc"),
     ],
 )
 def test_awkward_passwords_come_out_whole(form, password):

@@ -4,8 +4,12 @@ import os
 import socket
 import sys
 
+import pytest
+
 from ros_helpers import SMALL, WISECAM, collect, start_node, wait_until
 from wisecam_bringup.graph import plan
+from wisecam_core import WiseCamError
+from wisecam_core.claims import claim_devices
 from wisecam_ros import topics
 from wisecam_sim.wire.head import EmulatedHead
 
@@ -34,6 +38,14 @@ def test_a_second_wisecam_is_refused_the_same_topics_or_head_and_runs_on_its_own
     apart = start(WISECAM, "run", "sim", *SMALL, "--duration=1", "--namespace=other")
     assert (apart.communicate(timeout=60)[1], apart.returncode, first.poll()) == ("", 0, None)
     head.close()
+
+
+def test_a_head_is_the_same_under_another_name(tmp_path):
+    (tmp_path / "by-id").symlink_to(tmp_path / "tty")
+    for first, second in (("127.0.0.1:1", "localhost:1"), (f"{tmp_path}/tty", f"{tmp_path}/by-id")):
+        with claim_devices([first]), pytest.raises(WiseCamError, match=f"is using {second}"):
+            claim_devices([second])
+        claim_devices([second]).close()
 
 
 def test_in_a_launch_of_several_a_node_that_cannot_run_waits_and_does_not_give_the_status_that_ends_them_all(start):

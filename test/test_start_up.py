@@ -59,6 +59,16 @@ def test_ctrl_c_during_start_up_ends_it_quietly(start, tmp_path, command, loadin
     assert process.communicate(timeout=20)[1] == "" and process.returncode in (0, 130)
 
 
+def test_ctrl_c_while_an_experiments_workers_start_ends_them_all_quietly(start, tmp_path):
+    process = start(WISECAM, "eval", "tradeoff", "--jobs=2", cwd=tmp_path, process_group=0)
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+    while len(children.read_text().split()) < 3:  # one of them keeps account of the semaphores
+        time.sleep(0.002)
+    time.sleep(0.2)
+    os.killpg(process.pid, signal.SIGINT)
+    assert (process.communicate(timeout=10)[1], process.returncode) == ("", 130)
+
+
 def test_ctrl_c_while_the_recorder_starts_ends_both_quietly(start, tmp_path):
     process = start(WISECAM, "run", "sim", "--record=bag", cwd=tmp_path, process_group=0)
     children = Path(f"/proc/{process.pid}/task/{process.pid}/children")

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import logging
 import time
 from collections import deque
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 
@@ -23,6 +25,24 @@ _BEFORE, _AFTER, _LONGEST = 3.0, 4.0, 300.0  # s
 _log = logging.getLogger(__name__)
 
 
+class _Checked(io.BufferedWriter):
+    """FFmpeg passes over a failed write of the last fragment, so closing raises that again."""
+
+    _fault: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            self._fault = error
+            raise
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+        if self._fault:
+            raise self._fault
+
+
 class VideoFile:
     """H.264 in fragments, so that one that is cut off still plays."""
 
@@ -30,7 +50,8 @@ class VideoFile:
         options = {"movflags": "frag_keyframe+empty_moov+default_base_moof", "flush_packets": "1"}
         if not path.exists():
             path.touch(PRIVATE_FILE)
-        self._container = av.open(str(path.absolute()), "w", format="mp4", options=options)
+        self._file = _Checked(io.FileIO(path, "w"))
+        self._container = av.open(self._file, "w", format="mp4", options=options)
         self._container.metadata["comment"] = comment
         self._video = self._container.add_stream(
             "libx264", options={"preset": "veryfast", "tune": "zerolatency", "g": "20"}
@@ -48,7 +69,7 @@ class VideoFile:
         self._container.mux(self._video.encode(frame))
 
     def close(self) -> None:
-        with self._container:
+        with self._file, self._container:
             if self._began is not None:
                 self._container.mux(self._video.encode(None))
 

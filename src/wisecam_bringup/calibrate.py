@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ import yaml
 from wisecam_bringup.config_file import FORMAT, Sections, files_among
 from wisecam_bringup.graph import DERIVED, plan
 from wisecam_bringup.programs import NodePlan
-from wisecam_calibration.film import Film, RealFilm, SimulatedFilm
+from wisecam_calibration.film import Film, HeldUp, RealFilm, SimulatedFilm
 from wisecam_calibration.servo import ServoCalibration, unscaled
 from wisecam_calibration.stepper import StepperCalibration
 from wisecam_calibration.survey import Measured
@@ -142,7 +143,7 @@ def _stepper(
         closers.callback(emulated.power_off)
         simulated.true_pose, simulated.true_zoom = emulated.mechanics.true_pose, emulated.mechanics.true_zoom
     else:
-        onvif = closers.enter_context(closing(GuardedCamera(driver)))
+        onvif = guarded = closers.enter_context(closing(GuardedCamera(driver)))
     try:
         onvif.connect()
         closers.enter_context(claim_devices(driver.model_copy(update={"host": f"{onvif.host}:{onvif.port}"}).devices))
@@ -155,13 +156,19 @@ def _stepper(
     closers.callback(_stop_at_last, onvif)
     if not driver.emulate:
         film = _real_film(camera, closers)
-    film.on_tick = onvif.tend
+        film.on_tick = partial(_tend, guarded)
     measured, found = StepperCalibration(onvif, film, _say).run(driver, zoom_cap)
     return (
         film,
         measured,
         found if driver.emulate else found | {"host": f"{onvif.host}:{onvif.port}", "user": driver.address()[2]},
     )
+
+
+def _tend(camera: GuardedCamera) -> None:
+    camera.tend()
+    if camera.was_cut_short():
+        raise HeldUp
 
 
 def _stop_at_last(onvif: OnvifCamera) -> None:

@@ -24,7 +24,7 @@ _LISTED = 20
 def replay(
     bag: Path, config: Path | None, changes: Sequence[str], rate: float, export: Path | None, commands: Path | None
 ) -> None:
-    check_writable(export, commands)
+    check_writable(export, commands, in_place=True)
     plans, recording, chosen = plan_replay(bag, config, changes)
     settings: dict[str, Any] = {node.node: node.settings for node in plans}
     economy = settings["policy"].economy if "economy" in chosen["policy"] else None

@@ -43,7 +43,8 @@ def run(
     """`cameras` is by name; a lone camera's is empty."""
     if track and (len(cameras) > 1 or not any(node.node == "camera" for plans in cameras.values() for node in plans)):
         raise WiseCamError("--track needs one camera, on this host")
-    check_writable(summary, track)
+    check_writable(summary)
+    check_writable(track, in_place=True)
     console, runs, check = Console(), dict[str, CameraRun](), network_watch()
     with ExitStack() as files, spinning([]) as host:
         files.callback(lambda: close_all([side for one in runs.values() for side in one.sides]))

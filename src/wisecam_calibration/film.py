@@ -23,6 +23,13 @@ TICK = 0.01  # s
 _SILENT_FOR = 10.0  # s
 
 
+class HeldUp(WiseCamError):
+    def __init__(self) -> None:
+        super().__init__(
+            "calibration was held up in mid-move, as by Ctrl-Z, which spoils its measurement. Run it again."
+        )
+
+
 class Shot(NamedTuple):
     """Upright and small, but as the lens drew it."""
 

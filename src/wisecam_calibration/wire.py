@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from wisecam_calibration.film import Film
+from wisecam_calibration.film import Film, HeldUp
 from wisecam_calibration.steering import AXES, DoesNotWork, MoveKind
 from wisecam_calibration.survey import Measured, Survey, around_home
 from wisecam_calibration.views import Lost
@@ -63,7 +63,8 @@ class WireCalibration:
         return measured, found | {"command_delay": min(given.spacing, measured.delay)}
 
     def _tend(self) -> None:
-        self._line.heed_guard()
+        if self._line.heed_guard():
+            raise HeldUp
         self._counts |= {reply.kind: reply.counts for reply in self._line.tend(self._film.now())}
         self._serve(self._film.now())
 

@@ -24,7 +24,7 @@ class Interrupted(Exception):
 
 
 class Refused(Interrupted):
-    """It is back, but does not take the password. That is news even in an outage that was named."""
+    """It is back, but has just refused the password. That is news even in an outage that was named."""
 
 
 class LiveSource:
@@ -56,20 +56,20 @@ class LiveSource:
         self._thread.join(timeout=1.0)
 
     def _receive(self) -> None:
-        back_off, has_worked, named = BackOff(), False, set[type]()
+        back_off, has_worked, named = BackOff(), False, False
         while not self._closing.wait(max(back_off.next_try - time.monotonic(), 0.0)):
             try:
                 with closing(self._stream(has_worked)) as pictures:
                     for picture, late in pictures:
                         if self._closing.is_set():
                             return
-                        has_worked, named = True, set()
+                        has_worked, named = True, False
                         back_off.succeeded()
                         self._offer(picture, late)
                 raise Interrupted("the video ended")
             except Interrupted as error:
-                if str(error) and type(error) not in named:
-                    named.add(type(error))
+                if str(error) and (not named or isinstance(error, Refused)):
+                    named = True
                     _log.warning("%s; waiting for it", error)
                 back_off.failed(time.monotonic())
             except Exception as fault:

@@ -62,7 +62,7 @@ class RtspStream:
         # FFmpeg's errors and its log name the whole URL, so only the cause is passed on.
         av.logging.set_level(None)
         try:
-            if not lockout.wait(password):
+            if is_tried := not lockout.wait(password):
                 with av.open(url, options=_OPTIONS, timeout=(2 * timeout, timeout)) as container:
                     lockout.accepted(password)
                     yield from _pictures(container, place)
@@ -72,7 +72,8 @@ class RtspStream:
         except av.FFmpegError as error:
             raise Interrupted(f"no video from {place} ({error.strerror})") from None
         message = f"the video at {place} refuses the password. Set {PASSWORD_VARIABLE} or camera.password_file."
-        raise (Refused if has_worked else WiseCamError)(f"{message} {lockout.advice(password)}")
+        trouble = WiseCamError if not has_worked else Refused if is_tried else Interrupted
+        raise trouble(f"{message} {lockout.advice(password)}")
 
     def _url(self) -> str:
         settings = self._settings

@@ -11,7 +11,7 @@ import hashlib
 import os
 import socket
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from wisecam_core.errors import WiseCamError
 
@@ -29,7 +29,19 @@ def claim_nodes(namespace: str, nodes: Iterable[str]) -> ExitStack:
 
 
 def claim_devices(devices: Iterable[str]) -> ExitStack:
-    return _claim({device: f"another WiseCam is using {device}. Stop that one first." for device in devices})
+    refusal = "another WiseCam is using {}. Stop that one first."
+    return _claim({name: refusal.format(device) for device in devices for name in _spellings(device)})
+
+
+def _spellings(device: str) -> set[str]:
+    """A link and its device file are one thing, and so are a host's name and its addresses."""
+    if device.startswith("/"):
+        return {os.path.realpath(device)}
+    host, _, port = device.rpartition(":")
+    with suppress(OSError, UnicodeError):  # it may not be on the network yet
+        if port.isdigit():
+            return {device, *(f"{found[4][0]}:{port}" for found in socket.getaddrinfo(host.strip("[]"), None))}
+    return {device}
 
 
 def _claim(refusals: dict[str, str]) -> ExitStack:

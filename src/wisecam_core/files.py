@@ -23,12 +23,12 @@ def names_a_file(value: object) -> bool:
     return isinstance(value, str) and value.strip().lower() not in ("", "none")
 
 
-def check_writable(*paths: Path | None) -> None:
+def check_writable(*paths: Path | None, in_place: bool = False) -> None:
     """Before long work, so that its result is not lost to a mistyped path."""
     for path in filter(None, paths):
         if path.is_dir() or not path.parent.is_dir():
             raise WiseCamError(f"cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder is missing'}")
-        replaced = path.is_file() or not path.exists()  # by `write_whole`, from beside it
+        replaced = (path.is_file() and not in_place) or not path.exists()  # by `write_whole`, from beside it
         if not all(os.access(one, os.W_OK) for one in [path] * path.exists() + [path.resolve().parent] * replaced):
             raise WiseCamError(f"cannot write {path}: permission denied")
 

@@ -13,12 +13,13 @@ ADDRESSES = {"host": PASSWORD_VARIABLE, "url": STREAM_PASSWORD_VARIABLE}  # para
 # Nothing else is taken for an address: `cam 12:30@home.mp4` is a file.
 _SCHEME = r"[a-z]+://"
 _ADDRESS_BEGINS = re.compile(rf"{_SCHEME}|(?:^|\.)(?:host|url)\s*=\s*(?:{_SCHEME})?", re.IGNORECASE)
-# Up to the last @, since people do not escape. `me:1234/abcd@cam` reads like a port and a path, but only an IP address
-# is surely no user's name.
-_BEFORE_HOST = re.compile(r"(?!(?:[^\s:/]*@)?(?:\[|\d+\.\d+\.\d+\.\d+:))[^\s:/]*:(.+)@", re.DOTALL)
-# As Foscam's and Xiongmai's URLs have the login.
-_LOGIN_FIELDS = re.compile(r"[?&/_;](?:user|username|usr|password|passwd|pass|pwd)=", re.IGNORECASE)
-_IN_FIELD = re.compile(r"[?&/_;](?:password|passwd|pass|pwd)=([^&\s]+?)(?=&|\s|$|_channel=)", re.IGNORECASE)
+# Up to the last @, since people do not escape. `me:1234/abcd@cam` reads like a port and a path, so that is believed
+# only after an IP address, or where the login follows in fields, as Foscam's and Xiongmai's URLs have it.
+_BEFORE_HOST = re.compile(r"(?!(?:[^:/]*@)?(?:\[|\d+\.\d+\.\d+\.\d+:\d+/))[^:/]*:(.+)@", re.DOTALL)
+_PORT_AND_PATH = re.compile(r"[^:/]*:\d+/")
+_PASSWORD_FIELD = r"[?&/_;](?:password|passwd|pass|pwd|loginpas)="
+_LOGIN_FIELDS = re.compile(rf"[?&/_;](?:user|username|usr|loginuse)=|{_PASSWORD_FIELD}", re.IGNORECASE)
+_IN_FIELD = re.compile(rf"{_PASSWORD_FIELD}([^&\s]\S*?)(?=&[\w.-]+=|\s|$|_channel=)", re.IGNORECASE)
 
 
 def take_password_out(text: str) -> tuple[str, str | None]:
@@ -27,7 +28,8 @@ def take_password_out(text: str) -> tuple[str, str | None]:
         return text, None
     start, places, found = begins.end(), [], []
     fields = _LOGIN_FIELDS.search(text, (text + "/").index("/", start))
-    if login := _BEFORE_HOST.match(text, start, fields.start() if fields else len(text)):
+    login = _BEFORE_HOST.match(text, start, fields.start() if fields else len(text))
+    if login := login or (None if _PORT_AND_PATH.match(text, start) else _BEFORE_HOST.match(text, start)):
         start, places, found = login.end(), [login.span(1)], [_unescaped(login[1])]
     for field in _IN_FIELD.finditer(text, start):
         places.append(field.span(1))

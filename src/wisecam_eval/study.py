@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import signal
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cache
-from multiprocessing import get_context
+from multiprocessing import active_children, get_context
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -40,7 +41,21 @@ class Study:
         cv2.setNumThreads(1)
         if self.jobs == 1:
             return [function(*arguments) for arguments in calls]
-        return list(_pool(self.jobs).map(function, *zip(*calls, strict=True)))
+        pool = _pool(self.jobs)
+        try:
+            # Workers that start now inherit this, and so leave Ctrl-C to us.
+            usual = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            try:
+                futures = [pool.submit(function, *arguments) for arguments in calls]
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, usual)
+            return [future.result() for future in futures]
+        except BaseException:  # or the program would first wait for all that was submitted
+            for worker in active_children():
+                worker.kill()
+            _pool.cache_clear()
+            pool.shutdown()
+            raise
 
 
 @cache

@@ -21,6 +21,7 @@ MOVE_TIMEOUT = 2  # s after which a camera that keeps to the standard ends a con
 _ADEQUATE_WIDTH = 600
 _ORDERS = ("GetStatus", "AbsoluteMove", "RelativeMove", "ContinuousMove", "Stop")
 _EXCUSES = 3
+_URGENT_STOPS = 6  # refused ones, after which it is more likely to lock the account than to stop the head
 _SAME_CLOCK = datetime.timedelta(seconds=2)  # cameras tell whole seconds
 _SPACES = "http://www.onvif.org/ver10/tptz/PanTiltSpaces/"
 _SPACE_OF = {
@@ -29,6 +30,14 @@ _SPACE_OF = {
     "fov": "TranslationSpaceFov",
     "continuous": "VelocityGenericSpace",
 }
+
+
+class _RefusedForNow(Unreachable):
+    """The camera may only be starting."""
+
+
+class _WrongPassword(WiseCamError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -47,20 +56,26 @@ def resumed_stop(session: Session) -> Callable[[], None]:
     camera = OnvifCamera(session.login, session.password)
     camera._urls, camera._profile, camera._soap.clock_lead = session.urls, session.profile, session.clock_lead
     camera._soap.client("ptz", session.urls["ptz"])
-    return camera.stop
+
+    def stop() -> None:
+        camera._urgent_stops = 1
+        camera.stop()
+
+    return stop
 
 
 class OnvifCamera:
     """Methods raise Unreachable or Rejected for what may pass, and WiseCamError for what will not."""
 
-    def __init__(self, login: Login, password: str | None = None) -> None:
+    def __init__(self, login: Login, password: str | None = None, clock: Callable[[], float] | None = None) -> None:
         self.host, self.port, self._user = login.address()
         self._login, self._read_password = login, login.password if password is None else lambda: password
         self._password = self._read_password()
         self._soap = Soap(self._user, self._password, login.timeout)
         self._urls: dict[str, str] = {}
         self._profile = ""
-        self._excuses, self._takes_timeout = 0, True
+        self._excuses, self._takes_timeout, self._clock = 0, True, clock
+        self._urgent_stops, self._is_urgent = 0, False
 
     def connect(self) -> None:
         """A camera that has been away may still be starting, so for a while its faults count as silence."""
@@ -68,6 +83,8 @@ class OnvifCamera:
             self._connect()
         except Unreachable:
             self._excuses = _EXCUSES
+            raise
+        except _WrongPassword:
             raise
         except (WiseCamError, AttributeError, TypeError) as error:
             fault = (
@@ -127,6 +144,8 @@ class OnvifCamera:
 
     def move(self, kind: str, x: float, y: float) -> None:
         vector = {"PanTilt": {"x": round(x, 6), "y": round(y, 6), "space": _SPACES + _SPACE_OF[kind]}}
+        if kind != "absolute" and (x or y):
+            self._urgent_stops = _URGENT_STOPS
         if kind == "absolute":
             self._ptz("AbsoluteMove", Position=vector)
         elif kind != "continuous":
@@ -154,13 +173,30 @@ class OnvifCamera:
         self._ptz("AbsoluteMove", Position=vector)
 
     def stop(self) -> None:
-        """Both ways, since some cameras ignore one."""
+        """Both ways, since some cameras ignore one. While the head may be turning, it does not wait for a lockout."""
+        self._is_urgent = self._urgent_stops > 0
+        try:
+            self._stop_both_ways()
+        except _RefusedForNow:
+            self._urgent_stops -= 1
+            raise
+        finally:
+            self._is_urgent = False
+        self._urgent_stops = 0
+
+    def _stop_both_ways(self) -> None:
+        silence = None
         try:
             with contextlib.suppress(Rejected):
                 self.move("continuous", 0.0, 0.0)
-        finally:
-            with contextlib.suppress(Rejected):
-                self._ptz("Stop", PanTilt=True, Zoom=False)
+        except _RefusedForNow:
+            raise
+        except Unreachable as error:
+            silence = error
+        with contextlib.suppress(Rejected):
+            self._ptz("Stop", PanTilt=True, Zoom=False)
+        if silence:
+            raise silence
 
     def tend(self) -> None:
         """Whoever times the moves calls this without a break."""
@@ -171,7 +207,7 @@ class OnvifCamera:
     @cached_property
     def _lockout(self) -> Lockout:
         """Once the port is known."""
-        return Lockout(f"http://{self._user}@{self.host}:{self.port}")
+        return Lockout(f"http://{self._user}@{self.host}:{self.port}", self._clock)
 
     def _find_port(self) -> None:
         reason = "no ONVIF service"
@@ -201,21 +237,23 @@ class OnvifCamera:
         return self._call("ptz", operation, ProfileToken=self._profile, **arguments)
 
     def _call(self, service: str, operation: str, **arguments: Any) -> Any:
-        if not self._lockout.wait(self._password):
+        lockout, password = self._lockout, self._password
+        must_wait = lockout.wait(password) > 0
+        if not must_wait or self._is_urgent:
             try:
                 answer = self._call_on_time(service, operation, arguments)
             except Refused:
-                self._lockout.refused(self._password, may_be_starting=self._excuses > 0)
+                if not must_wait:
+                    lockout.refused(password, may_be_starting=self._excuses > 0, service=service)
             else:
-                if service != "device":  # which may answer anyone
-                    self._lockout.accepted(self._password)
+                lockout.accepted(password, service)
                 return answer
-        if operation in _ORDERS:  # connecting again will tell whether that is for good
-            raise Unreachable("login refused")
-        raise WiseCamError(
-            f"the camera at {self.host} refuses the {'password' if self._password else 'empty password'} of "
+        if operation in _ORDERS or not lockout.is_wrong(password):  # connecting again will tell
+            raise _RefusedForNow("login refused")
+        raise _WrongPassword(
+            f"the camera at {self.host} refuses the {'password' if password else 'empty password'} of "
             f"{self._user!r}. Set {PASSWORD_VARIABLE} or password_file; some cameras need a separate ONVIF account. "
-            f"{self._lockout.advice(self._password)}"
+            f"{lockout.advice(password)}."
         )
 
     def _call_on_time(self, service: str, operation: str, arguments: dict[str, Any]) -> Any:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import fcntl
 import hashlib
 import secrets
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import lru_cache
 from typing import Literal
 
@@ -16,7 +15,7 @@ from pydantic import BaseModel, Field, NonNegativeInt
 from wisecam_core.state import StateFile
 
 # s after each refusal in a row. The short ones are for a camera that may only be starting.
-_WAITS = (0, 3, 60, 120, 300, 900, 1800)
+_WAITS = (3, 6, 60, 120, 300, 900, 1800)
 _FIRST_LONG_WAIT = _WAITS.index(60)
 _FORGOTTEN_AFTER = 86400  # s
 
@@ -24,6 +23,7 @@ _FORGOTTEN_AFTER = 86400  # s
 class _Refusal(BaseModel):
     step: NonNegativeInt  # in _WAITS
     at: float  # Unix time
+    service: str = ""  # that refused; another may answer anyone, so only this one can clear the password
 
 
 class _Refusals(BaseModel):
@@ -33,45 +33,49 @@ class _Refusals(BaseModel):
 
 
 class Lockout:
-    def __init__(self, account: str) -> None:
+    def __init__(self, account: str, clock: Callable[[], float] | None = None) -> None:
         """`account` is a URL with the user in it."""
+        self._clock = clock or time.time
         self._file = StateFile(_Refusals, f"refused_{account}")
 
     def wait(self, password: str) -> float:
         """Seconds until this password may be tried."""
-        known = self._file.read()
-        if not (refusal := known.by_digest and known.by_digest.get(_digest(password, known.salt))):
+        if not (refusal := self._refusal(password)):
             return 0.0
         # A clock that was set back must not keep the camera shut for as long.
-        return max(_WAITS[min(refusal.step, len(_WAITS) - 1)] - abs(time.time() - refusal.at), 0.0)
+        return max(_WAITS[min(refusal.step, len(_WAITS) - 1)] - abs(self._clock() - refusal.at), 0.0)
 
-    def refused(self, password: str, may_be_starting: bool) -> None:
-        known, now = self._file.read(), time.time()
+    def is_wrong(self, password: str) -> bool:
+        """It has had its quick tries."""
+        return (refusal := self._refusal(password)) is not None and refusal.step >= _FIRST_LONG_WAIT
+
+    def refused(self, password: str, may_be_starting: bool, service: str = "") -> None:
+        known, now = self._file.read(), self._clock()
         recent = {digest: one for digest, one in known.by_digest.items() if abs(now - one.at) < _FORGOTTEN_AFTER}
         before = recent.get(digest := _digest(password, known.salt))
         step = max(before.step + 1 if before else 0, 0 if may_be_starting else _FIRST_LONG_WAIT)
-        self._file.write(_Refusals(salt=known.salt, by_digest=recent | {digest: _Refusal(step=step, at=now)}))
+        recent[digest] = _Refusal(step=step, at=now, service=service)
+        self._file.write(_Refusals(salt=known.salt, by_digest=recent))
 
-    def accepted(self, password: str) -> None:
-        known = self._file.read()
-        if known.by_digest and (digest := _digest(password, known.salt)) in known.by_digest:
-            del known.by_digest[digest]
+    def accepted(self, password: str, service: str = "") -> None:
+        if (refusal := self._refusal(password)) and refusal.service == service:
+            known = self._file.read()
+            known.by_digest.pop(_digest(password, known.salt), refusal)
             self._file.write(known)
 
     def advice(self, password: str) -> str:
         seconds = max(self.wait(password), 1)
         when = f"{seconds / 60:.0f} minutes" if seconds > 90 else f"{seconds:.0f} s"
         way_out = f", or once {self._file.path} is deleted" if self._file.path else ""
-        return f"Lest the camera lock the account, the same password is tried again only in {when}{way_out}."
+        return f"Lest the camera lock the account, the same password is tried again only in {when}{way_out}"
 
-    @contextmanager
-    def one_at_a_time(self) -> Iterator[None]:
+    def one_at_a_time(self) -> AbstractContextManager[None]:
         """Around a first login, which the driver and the camera node would both try at once."""
-        with ExitStack() as held:
-            with suppress(OSError):
-                if self._file.path:
-                    fcntl.flock(held.enter_context(self._file.path.with_suffix(".lock").open("a")), fcntl.LOCK_EX)
-            yield
+        return self._file.locked()
+
+    def _refusal(self, password: str) -> _Refusal | None:
+        known = self._file.read()
+        return known.by_digest.get(_digest(password, known.salt)) if known.by_digest else None
 
 
 @lru_cache(maxsize=8)

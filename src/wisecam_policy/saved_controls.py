@@ -40,6 +40,5 @@ class SavedControls:
         return {name: value for name, value in kept.items() if goes_on or name not in given}
 
     def save(self, paused: bool, economy: float) -> None:
-        if self._file and (record := _Record(start=self._start, paused=paused, economy=economy)) != self._record:
-            self._file.write(record)
-            self._record = record
+        if self._file:
+            self._file.write(_Record(start=self._start, paused=paused, economy=economy))

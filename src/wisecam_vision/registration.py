@@ -13,6 +13,7 @@ from wisecam_vision.alignment import rotation
 
 FEWEST_MATCHES = 20
 _UNMOVED, _USUAL_MISS = 2.5, 2.0  # pixels
+_CLEARLY_NEARER = 0.75  # than the second-best match
 _GRID = 12  # cells along each side, for how widely matches are spread
 _LEAST_SPREAD = 0.12  # of those cells; a clock and a logo cover less
 
@@ -36,17 +37,26 @@ def matches(before: Landmarks, after: Landmarks, slack: float = 2.5) -> Pair | N
     """None if too few agree on one turn, to within `slack` pixels of what a pinhole would show."""
     if min(len(before.points), len(after.points)) < FEWEST_MATCHES:
         return None
-    nearest = cv2.BFMatcher().knnMatch(before.descriptors, after.descriptors, k=2)
-    clear = [(best.queryIdx, best.trainIdx) for best, second in nearest if best.distance < 0.75 * second.distance]
-    if len(clear) < FEWEST_MATCHES:
+    rows, partners = _clear_matches(before.descriptors, after.descriptors)
+    if len(rows) < FEWEST_MATCHES:
         return None
-    first, second = (found.points[rows] for found, rows in zip((before, after), np.transpose(clear), strict=True))
+    first, second = before.points[rows], after.points[partners]
     # A burnt-in clock matches itself in place, and may outnumber the scene; but the scene is spread wider.
     moved = np.hypot(*(first - second).T) > _UNMOVED
     turned, unturned = (_agreeing(first[rows], second[rows], slack) for rows in (moved, ~moved))
     if unturned and _spread(unturned, before.size) > max(_spread(turned, before.size), _LEAST_SPREAD):
         return unturned
     return turned if _spread(turned, before.size) > _LEAST_SPREAD / 2 else None
+
+
+def _clear_matches(ours: Array, theirs: Array) -> tuple[Array, Array]:
+    """Lowe's ratio test. As one matrix product it is several times faster than OpenCV's matcher."""
+    squares = ours @ (-2 * theirs.T)
+    squares += np.square(theirs).sum(axis=1)
+    rows, partners, own = np.arange(len(ours)), squares.argmin(axis=1), np.square(ours).sum(axis=1)
+    nearest, squares[rows, partners] = squares[rows, partners], np.inf
+    clear = nearest + own < _CLEARLY_NEARER**2 * (squares.min(axis=1) + own)
+    return rows[clear], partners[clear]
 
 
 def _agreeing(first: Array, second: Array, slack: float) -> Pair | None:

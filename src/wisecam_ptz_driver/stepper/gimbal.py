@@ -26,7 +26,7 @@ def emulate(settings: StepperSettings, clock: Callable[[], float]) -> tuple[Emul
     """An emulated camera, and the real client for it."""
     password, rig = secrets.token_hex(8), replace(STEPPER, command_delay=settings.command_delay)
     emulated = EmulatedCamera(rig, settings.user, password, settings.quirks, settings.home, clock)
-    return emulated, OnvifCamera(settings.model_copy(update={"host": emulated.host}), password)
+    return emulated, OnvifCamera(settings.model_copy(update={"host": emulated.host}), password, clock)
 
 
 class StepperGimbal(Gimbal):

@@ -27,6 +27,9 @@ class GuardedCamera(OnvifCamera):
     def tend(self) -> None:
         self._guard.renew()
 
+    def was_cut_short(self) -> bool:
+        return self._guard.stepped_in_at() is not None
+
     def move(self, kind: str, x: float, y: float) -> None:
         if kind == "continuous" and (x or y):
             self._guard.turning()
