@@ -75,7 +75,7 @@ def test_a_full_disk_does_not_end_tracking_and_the_summary_is_still_printed(star
 
 
 def test_an_export_that_does_not_fit_is_an_error(small_disk, capsys):
-    (small_disk / "other").write_bytes(bytes(shutil.disk_usage(small_disk).free - 65536))
+    (small_disk / "other").write_bytes(bytes(shutil.disk_usage(small_disk).free - 8192))
     assert main(["replay", str(Path(__file__).parent / "stored/bag_0.1"), "--export", str(small_disk / "a.mp4")]) == 2
     assert "No space left" in capsys.readouterr().err
 
