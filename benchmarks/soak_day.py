@@ -1,4 +1,4 @@
-"""A day without pixels, in simulated time: the real policy and driver, with visitors and faults.
+"""A day without pixels, in simulated time: the pipeline's policy and driver, with visitors and faults.
 
 python benchmarks/soak_day.py [HOURS] [CONTROLLER]
 """
@@ -16,13 +16,16 @@ from typing import Any
 import numpy as np
 
 from memory import own_megabytes
-from wisecam_core import Angles, Controls, Observation
+from wisecam_core import Angles, Observation
 from wisecam_core.geometry import to_plane
+from wisecam_pipeline.config import Config
+from wisecam_pipeline.pipeline import Pipeline
 from wisecam_policy.settings import PolicySettings
 from wisecam_ptz_driver.driver import Driver
 from wisecam_ptz_driver.settings import DriverSettings
-from wisecam_ptz_driver.simulated import SimulatedGimbal
+from wisecam_sim.heads import SimulatedGimbal
 from wisecam_sim.rigs import SERVO
+from wisecam_tracker.follower import Report
 
 FAULTS = "no frames", "policy restarted", "driver restarted", "clock forward", "clock back", "nonsense", "old frames"
 _PERIOD, _FAULT_LASTS = 0.1, 4.0  # s
@@ -41,13 +44,9 @@ def _visitor(now: float) -> Angles | None:
 
 
 def soak(hours: float, controller: str) -> dict[str, Any]:
-    head, policy, rng = (
-        DriverSettings(home_tilt_deg=-12),
-        PolicySettings(controller=controller),
-        np.random.default_rng(0),
-    )
-    rig, gimbal = head.rig(_VIEW, _PERIOD), SimulatedGimbal(head)
-    driver, supervisor, halts = Driver(gimbal, head, 0.0), policy.supervisor(rig, head.home), 0
+    config = Config(policy=PolicySettings(controller=controller), driver=DriverSettings(home_tilt_deg=-12))
+    head, gimbal, rng = config.driver, SimulatedGimbal(config.driver), np.random.default_rng(0)
+    pipeline = Pipeline(config, driver := Driver(gimbal, head, 0.0))
     exposed, lead, beyond, ended, warm = deque[tuple[float, Angles]](maxlen=2), 1e9, 0, None, None
     slowest = dict.fromkeys(FAULTS, 0.0)
     for tick in range(round(hours * 3600 / _PERIOD)):
@@ -57,8 +56,11 @@ def soak(hours: float, controller: str) -> dict[str, Any]:
         fault = kind if 0 <= into < _FAULT_LASTS / _PERIOD else ""
         if into == 0:
             lead += 1e6 * ((fault == "clock forward") - (fault == "clock back"))
-            supervisor = policy.supervisor(rig, head.home) if fault == "policy restarted" else supervisor
-            driver, halts = (Driver(gimbal, head, now), -1) if fault == "driver restarted" else (driver, halts)
+            if fault == "policy restarted":
+                pipeline = Pipeline(config, driver)
+            elif fault == "driver restarted":
+                pipeline.driver = driver = Driver(gimbal, head, now)
+                pipeline.policy.goal_dropped()
         ended = now if fault else ended
         if warm is None and now > min(3600, hours * 900):
             warm = own_megabytes(os.getpid())
@@ -74,13 +76,11 @@ def soak(hours: float, controller: str) -> dict[str, Any]:
             target = tuple(rng.choice([math.nan, math.inf, 50.0, -3.0], 4).tolist())
         if fault in ("no frames", "policy restarted"):
             continue
-        controls, halts = Controls(goal_dropped=driver.halts != halts), driver.halts
-        command = supervisor.obey(
-            Observation(lead + then, gaze, target, _VIEW, age=now - then), 1 + number, 0, controls
-        )
+        report = Report(Observation(lead + then, gaze, target, _VIEW), (0.0, 0.0), 1 + number, 0, None, False, 0)
+        command = pipeline.decide(report, now - then)
         beyond += command.angles is not None and command.angles != head.clamp(command.angles)
-        driver.obey(command, 60.0 if fault == "old frames" else now - then, now)
-        if ended is not None and not fault and target and supervisor.state == "tracking":
+        pipeline.drive(command, report, now - 60.0 if fault == "old frames" else then, now)
+        if ended is not None and not fault and target and pipeline.policy.state == "tracking":
             slowest[kind], ended = max(slowest[kind], round(now - ended, 1)), None
     return {
         "hours": hours,

@@ -31,15 +31,15 @@ from sensor_msgs.msg import CompressedImage
 
 from memory import own_megabytes
 from two_hosts import Cable
-from wisecam_bringup.graph import plan
-from wisecam_bringup.network import NETWORK_VARIABLE, expect_lost_packets
-from wisecam_bringup.stuck import STUCK
+from wisecam_bringup.config.loading import load
+from wisecam_bringup.runtime.stuck import STUCK
 from wisecam_core import Lens
 from wisecam_core.geometry import angle_between
 from wisecam_core.messages import pair, to_command, to_pose
 from wisecam_policy.model_file import actor_path
 from wisecam_ros import topics
 from wisecam_ros.conversions import compressed
+from wisecam_ros.network import NETWORK_VARIABLE, expect_lost_packets
 from wisecam_sim.box_world import bearing
 from wisecam_sim.scene import Scene
 
@@ -55,7 +55,7 @@ class Bench:
         shutil.copy(actor_path("wisecam"), self.model)
         changes = ["camera.source=topic", "camera.topic=/bench/image/compressed", "camera.compressed=true"]
         changes += ["camera.video_delay=0.05", f"policy.model={self.model}"]
-        self.plans = {node.node: node for node in plan("sim", changes=changes)}
+        self.plans = {node.node: node for node in load("sim", changes=changes).nodes()}
         self._leads = {True: 0, False: 3600}  # of the near and the far host's clocks
         self.jump_clock(near=True, seconds=0)
         self.jump_clock(near=False, seconds=0)
@@ -65,7 +65,7 @@ class Bench:
         rclpy.init()
         self._node = rclpy.create_node("bench")
         self._send = self._node.create_publisher(CompressedImage, "/bench/image/compressed", 1).publish
-        self._node.create_timer(0.1, self._film)
+        self._node.create_timer(0.1, self._capture)
         heard = topics.TRUE_POSE, topics.CRITICAL_POINTS, topics.ROTATION_COMMAND
         for topic, callback in zip(heard, (self._on_pose, self._on_points, self._on_command), strict=True):
             self._node.create_subscription(topic.type, topic.name, callback, topic.qos)
@@ -152,7 +152,7 @@ class Bench:
         faked = ["env", *(f"{key}={value}" for key, value in clock.items()), f"WISECAM_PARENT={os.getpid()}", *command]
         return subprocess.Popen(faked if near else [*self.cable.far_side, *faked])
 
-    def _film(self) -> None:
+    def _capture(self) -> None:
         if self.video == "live" or self._image is None:
             self._image = compressed(self._scenes[0].expose(time.monotonic() - self._began, self.pose).picture, 0.0)
         if self.video == "corrupt":

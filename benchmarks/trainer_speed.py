@@ -16,11 +16,11 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 
 from wisecam_policy.layout import AGES, FORESIGHT_SIZE
-from wisecam_policy.training.env import TrackingEnv, unbounded
-from wisecam_policy.training.features import SEQUENCE_SIZE, SUMMARY_SIZE, outlook
-from wisecam_policy.training.networks import WiseCamAgent
-from wisecam_policy.training.ppo import Recipe, Trainer
-from wisecam_policy.training.warm_start import imitate
+from wisecam_training.env import TrackingEnv, unbounded
+from wisecam_training.features import SEQUENCE_SIZE, SUMMARY_SIZE, outlook
+from wisecam_training.networks import WiseCamAgent
+from wisecam_training.ppo import Recipe, Trainer
+from wisecam_training.warm_start import imitate
 
 RECIPE = Recipe(steps=100_000_000)
 UPDATES = 2

@@ -1,4 +1,4 @@
-from wisecam_bringup.launching import describe
+from wisecam_bringup.runtime.launching import describe
 
 
 def generate_launch_description():

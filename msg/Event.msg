@@ -1,7 +1,8 @@
-string ACQUIRED=acquired   # a person is being followed
-string LOST=lost           # they are followed no longer: unseen for a second, or ended by a control or an outage
+string ACQUIRED=acquired   # a visit has begun
+string LOST=lost           # it has ended, or a pause or an outage has cut it off
 string HOME=home           # the head was sent home
 
 std_msgs/Header header
 string kind
 uint32 target
+uint64 visit               # the time of its first frame, in milliseconds

@@ -20,3 +20,5 @@ float64 joules
 float64 zoom_max         # the greatest magnification; 1 without a zoom
 bool paused              # as the last command said, so that a policy which is started again can stay so
 string name              # where a real head is, such as its address; empty for a simulated one
+bool has_goal
+float64[2] goal          # the one in force

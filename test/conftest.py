@@ -11,7 +11,7 @@ import rclpy
 from hypothesis import settings
 
 from broadcast import PASSWORD, Broadcast
-from wisecam_bringup.network import NETWORK_VARIABLE, confine_dds
+from wisecam_ros.network import NETWORK_VARIABLE, confine_dds
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

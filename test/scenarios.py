@@ -8,8 +8,14 @@ import numpy as np
 from wisecam_core import Lens, Observation
 from wisecam_core.geometry import nearest_turn, to_plane, wrap
 from wisecam_core.head import ModelledHead
+from wisecam_pipeline.config import Config
+from wisecam_pipeline.pipeline import Pipeline
+from wisecam_policy.settings import PolicySettings
 from wisecam_sim.scene import Scene
 from wisecam_sim.sensor import Conditions
+from wisecam_tracker.settings import TrackerSettings
+from wisecam_vision.camera_model import CameraModel
+from wisecam_vision.intake import RawFrame
 
 LENS = Lens.from_view(480, 360, math.radians(62))
 HOME = 0.0, math.radians(-14)
@@ -24,6 +30,19 @@ def walk(*stations):
 
 def yard(*walks, seed=0, **conditions):
     return Scene(LENS, "yard", list(walks), seed, Conditions(**conditions))
+
+
+class Onlooker(Pipeline):
+    """The pipeline with no motor, on a camera that the test turns."""
+
+    def __init__(self, **tracker):
+        super().__init__(Config(tracker=TrackerSettings(**tracker), policy=PolicySettings(controller="lazy")))
+
+    def see(self, picture, stamp, gaze=HOME, lens=LENS, selection=None):
+        self.poses.add(stamp, gaze)
+        if selection:
+            self.control(selection, stamp)
+        return self.step(RawFrame(picture, stamp, CameraModel(lens) if isinstance(lens, Lens) else lens), stamp).report
 
 
 def write_video(path, scene, seconds, gaze=HOME):

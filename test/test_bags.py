@@ -19,16 +19,16 @@ from wisecam.srv import Nudge, SelectTarget
 
 from ros_helpers import WISECAM, call, collect, start_node, wait_until
 from scenarios import HOME, LENS, walk, yard
-from wisecam_bags.clips import Visits
+from wisecam_bags.clips import ClipRecorder
 from wisecam_bags.definitions import typestore
 from wisecam_bags.reader import Bag
 from wisecam_bags.writer import BagWriter
 from wisecam_bringup.cli import main
-from wisecam_bringup.graph import plan_replay
-from wisecam_core import Frame
+from wisecam_bringup.config.loading import plan_replay
 from wisecam_ros import topics
 from wisecam_ros.conversions import from_camera, from_picture, from_pose
 from wisecam_ros.share import share_folder
+from wisecam_tracker.visit import VisitClock
 from wisecam_vision.camera_model import CameraModel
 
 BUSY = [
@@ -197,17 +197,17 @@ def test_a_full_disk_is_named_once_and_recording_resumes(tmp_path, caplog):
 
 def test_each_visit_is_a_clip_that_begins_before_it_and_the_cap_spares_other_files(tmp_path):
     (tmp_path / "wisecam_visit_mine.mp4").write_bytes(b"x" * 99_999)
-    visits = Visits(tmp_path, cap_bytes=0)
+    visits, clock = ClipRecorder(tmp_path, cap_bytes=0), VisitClock()
     for number in range(300):
         seen = 1 if 50 <= number < 80 else 2 if 200 <= number < 210 else 0
-        visits.add(Frame(np.full((48, 64, 3), number % 256, np.uint8), 1e9 + number / 10, LENS), seen)
+        visits.add(np.full((48, 64, 3), number % 256, np.uint8), stamp := 1e9 + number / 10, clock.update(stamp, seen))
     clips = sorted(tmp_path.glob("wisecam_visit_2*"))
     with av.open(str(clips[0])) as video:
         levels = [frame.to_ndarray(format="bgr24").mean() for frame in video.decode()]
     assert len(clips) == 2 and (levels[0], levels[-1]) == pytest.approx((20, 119), abs=5)
 
-    capped = Visits(tmp_path, cap_bytes=sum(clip.stat().st_size for clip in clips))
-    capped.add(Frame(np.zeros((48, 64, 3), np.uint8), 1.1e9, LENS), seen=3)
+    capped = ClipRecorder(tmp_path, cap_bytes=sum(clip.stat().st_size for clip in clips))
+    capped.add(np.zeros((48, 64, 3), np.uint8), 1.1e9, visit=3)
     capped.close()
     assert [clip.exists() for clip in clips] == [False, True] and (tmp_path / "wisecam_visit_mine.mp4").exists()
 
@@ -218,8 +218,8 @@ def test_the_cap_spares_a_renamed_bag_and_the_newest_clip(tmp_path):
     kept = first.bag.rename(tmp_path / "burglar")
     writer_in(tmp_path, cap=30_000).write("/t", b"x", 0)
     assert [len(record.data) for record in Bag(kept)] == [90_000]
-    visits = Visits(tmp_path, cap_bytes=10)
-    visits.add(Frame(np.zeros((48, 64, 3), np.uint8), 1e9, LENS), seen=1)
+    visits = ClipRecorder(tmp_path, cap_bytes=10)
+    visits.add(np.zeros((48, 64, 3), np.uint8), 1e9, visit=1)
     visits.close()
     assert len(list(tmp_path.glob("*.mp4"))) == 1
 

@@ -9,23 +9,25 @@ import pytest
 
 from scenarios import walk
 from wisecam_bringup.cli import main
-from wisecam_bringup.graph import plan
-from wisecam_calibration.film import SimulatedFilm
+from wisecam_bringup.config.loading import load
 from wisecam_calibration.servo import ServoCalibration, unscaled
 from wisecam_calibration.stepper import StepperCalibration
 from wisecam_calibration.zoom import measure_zoom
 from wisecam_core import Lens, WiseCamError
+from wisecam_eval.closed_loop import ClosedLoop
 from wisecam_eval.drift import home_errors
-from wisecam_eval.stepper_loop import StepperLoop
-from wisecam_ptz_driver.servo import ServoGimbal, ServoSettings, emulate_servos
-from wisecam_ptz_driver.stepper.gimbal import emulate
+from wisecam_pipeline.config import Config
+from wisecam_ptz_driver.servo import ServoGimbal, ServoSettings
 from wisecam_ptz_driver.stepper.pilot import Pilot
+from wisecam_sim.heads import emulate_servos
 from wisecam_sim.onvif import server
+from wisecam_sim.onvif.head import emulate
 from wisecam_sim.onvif.quirks import QUIRKS
 from wisecam_sim.pca9685 import Pca9685Chip, Servo, ServoBracket
 from wisecam_sim.rigs import STEPPER
 from wisecam_sim.scene import Exposure, Scene
 from wisecam_sim.sensor import Conditions
+from wisecam_sim.source import SimulatedCapture
 from wisecam_tracker.settings import TrackerSettings
 from wisecam_vision.camera_model import CameraModel
 
@@ -59,7 +61,7 @@ def calibrate(tmp_path, profile, *changes, options=()):
 
 
 def calibrated(tmp_path, profile):
-    return {node.node: node.settings for node in plan(profile, config=tmp_path / "c.yaml")}
+    return vars(load(profile, config=tmp_path / "c.yaml"))
 
 
 def test_every_quirk_is_tried():
@@ -82,16 +84,20 @@ def test_calibrate_then_follow(tmp_path, monkeypatch, name):
     monkeypatch.setattr(server, "FREEZES_EVERY", 2.0)
     monkeypatch.setattr(server, "FROZEN_FOR", 1.0)
     route = walk((0, 7, -1), (9, 5.5, 7), (11, 5.5, 7), (24, 5.5, -6.5), (40, 5.5, -6.5))
-    barrel = next(node.settings.model() for node in plan("stepper", sim=True, changes=SMALL) if node.node == "camera")
-    film = SimulatedFilm(Scene(barrel, people=[route], conditions=Conditions(overlay=True)), 0.5)
-    emulated, onvif = emulate(driver.model_copy(update={"command_delay": 0.2}), film.now)
-    film.true_pose = emulated.mechanics.true_pose
-    loop = StepperLoop(film, onvif, driver, found["tracker"], camera.model(), camera.video_delay)
-    reports = loop.follow(27)
-    emulated.power_off()
-    assert np.mean([report.sighting is not None for report in reports]) > 0.85
-    assert math.degrees(film.true_pose()[0]) == pytest.approx(math.degrees(math.atan2(-6.5, 5.5)), abs=36)
-    assert loop.pilot.pose() == pytest.approx(film.true_pose(), abs=math.radians(3))
+    barrel = next(
+        node.settings.model() for node in load("stepper", sim=True, changes=SMALL).nodes() if node.node == "camera"
+    )
+    scene = Scene(barrel, people=[route], conditions=Conditions(overlay=True))
+    loop = ClosedLoop(
+        scene, Config(tracker=found["tracker"], driver=driver.model_copy(update={"command_delay": 0.2})), 0.5
+    )
+    loop.believed_lens, loop.believed_delay = camera.model(), camera.video_delay + driver.command_delay - 0.2
+    seen = [moment.report.sighting is not None for moment in loop.run(27)]
+    believed, truth = loop.driver.poll(loop.now), loop.driver.gimbal.true_pose(loop.now)
+    loop.driver.close(loop.now)
+    assert np.mean(seen) > 0.85
+    assert math.degrees(truth[0]) == pytest.approx(math.degrees(math.atan2(-6.5, 5.5)), abs=36)
+    assert believed == pytest.approx(truth, abs=math.radians(3))
 
 
 @pytest.mark.parametrize("quirk", HOPELESS)
@@ -102,12 +108,12 @@ def test_a_hopeless_camera_is_named(tmp_path, capsys, quirk):
 
 
 def test_it_turns_at_most_half_a_view_and_only_moves_the_camera():
-    driver = plan("stepper", sim=True)[0].settings
-    film, poses = SimulatedFilm(Scene(LENS), 0.5), []
-    emulated, onvif = emulate(driver, film.now)
-    film.true_pose = lambda: poses.append(emulated.mechanics.true_pose()) or poses[-1]
+    driver = load("stepper", sim=True).driver
+    capture, poses = SimulatedCapture(Scene(LENS), 0.5), []
+    emulated, onvif = emulate(driver, capture.now)
+    capture.true_pose = lambda: poses.append(emulated.mechanics.true_pose()) or poses[-1]
     onvif.connect()
-    StepperCalibration(onvif, film, print).run(driver)
+    StepperCalibration(onvif, capture, print).run(driver)
     emulated.power_off()
     assert (np.abs(np.subtract(poses, driver.home)).max(axis=0) < np.divide(LENS.view, 2)).all()
     assert poses[-1] == pytest.approx(driver.home, abs=math.radians(2))
@@ -130,22 +136,22 @@ def test_a_blank_picture_is_named():
         def expose(self, time, gaze, zoom):
             return super().expose(time, gaze)._replace(picture=np.zeros((300, 400, 3), np.uint8))
 
-    film, settings = SimulatedFilm(Dark(LENS), 0.1), ServoSettings()
+    capture, settings = SimulatedCapture(Dark(LENS), 0.1), ServoSettings()
     with pytest.raises(WiseCamError, match="too little detail"):
-        ServoCalibration(ServoGimbal(unscaled(settings), Pca9685Chip()), film, print, None).run(settings)
+        ServoCalibration(ServoGimbal(unscaled(settings), Pca9685Chip()), capture, print, None).run(settings)
 
 
 def test_servos_are_measured_and_jogged_to_their_limits():
     """A bracket that pans the other way, at 8 µs a degree, and looks 15° down at the centre pulse."""
-    chip, film = Pca9685Chip(), SimulatedFilm(Scene(LENS), 0.1)
+    chip, capture = Pca9685Chip(), SimulatedCapture(Scene(LENS), 0.1)
     bracket = ServoBracket(chip, Servo(0, math.degrees(-8e-6)), Servo(1, math.degrees(10e-6), centre=1650e-6))
-    film.true_pose = lambda: bracket.true_pose(film.now())
+    capture.true_pose = lambda: bracket.true_pose(capture.now())
     answers = iter(
         ["", *["10"] * 6, "99", "left", "", "", *["-10"] * 10, "", "10", "", "10", "", *["-10"] * 4, "", "5,0", ""]
     )
     said, given = [], ServoSettings()
     measured, found = ServoCalibration(
-        ServoGimbal(unscaled(given), chip), film, said.append, lambda _: next(answers)
+        ServoGimbal(unscaled(given), chip), capture, said.append, lambda _: next(answers)
     ).run(given)
     assert (found["pan_inverted"], found["tilt_inverted"]) == (True, False)
     assert (found["pan_us_per_deg"], found["tilt_us_per_deg"]) == pytest.approx((8, 10), rel=0.05)
@@ -155,10 +161,10 @@ def test_servos_are_measured_and_jogged_to_their_limits():
     assert sum("Type a number" in line for line in said) == 2 and any("other limit" in line for line in said)
 
     gimbal = ServoGimbal(ServoSettings.checked("driver", found), chip)
-    film.on_tick = lambda: gimbal.poll(film.now())
-    gimbal.turn_to((0.5, -0.3), film.now())
-    film.wait(2)
-    assert film.true_pose() == pytest.approx((0.5, -0.3), abs=math.radians(2))
+    capture.on_tick = lambda: gimbal.poll(capture.now())
+    gimbal.turn_to((0.5, -0.3), capture.now())
+    capture.wait(2)
+    assert capture.true_pose() == pytest.approx((0.5, -0.3), abs=math.radians(2))
 
 
 @pytest.mark.parametrize("kind", ["relative", "continuous"])
@@ -167,23 +173,21 @@ def test_home_does_not_drift_without_position_reports(kind):
 
 
 def test_a_head_that_starts_facing_elsewhere_finds_home(tmp_path):
-    driver = plan("stepper", sim=True, changes=["driver.moves=relative"])[0].settings
-    film = SimulatedFilm(scene := Scene(LENS, people=0), 0.5)
-    cv2.imwrite(str(tmp_path / "home.png"), scene.expose(0, driver.home).picture)
-    emulated, onvif = emulate(driver, film.now)
-    emulated.mechanics.relative(0.55, 0.0)
-    film.true_pose = emulated.mechanics.true_pose
-    film.wait(4)
-    StepperLoop(film, onvif, driver, TrackerSettings(home_view=str(tmp_path / "home.png")), scene.model, 0.5).follow(25)
-    emulated.power_off()
-    assert film.true_pose() == pytest.approx(driver.home, abs=math.radians(2))
+    driver = load("stepper", sim=True, changes=["driver.moves=relative"]).driver
+    cv2.imwrite(str(tmp_path / "home.png"), (scene := Scene(LENS, people=0)).expose(0, driver.home).picture)
+    loop = ClosedLoop(scene, Config(tracker=TrackerSettings(home_view=str(tmp_path / "home.png")), driver=driver), 0.5)
+    motors = loop.driver.gimbal.emulated.mechanics
+    motors._axes[0].place((math.radians(-90.75), 0.0))
+    list(loop.run(25))
+    assert motors.true_pose() == pytest.approx(driver.home, abs=math.radians(2))
+    loop.driver.close(loop.now)
 
 
 def test_measuring_servos_keeps_to_the_given_travel():
     given = ServoSettings(pan_min_deg=-10, pan_max_deg=10, tilt_min_deg=-10, tilt_max_deg=10)
-    (chip, bracket), film, poses = emulate_servos(given), SimulatedFilm(Scene(LENS), 0.1), []
-    film.true_pose = lambda: poses.append(bracket.true_pose(film.now())) or poses[-1]
-    ServoCalibration(ServoGimbal(unscaled(given), chip), film, print, None).run(given)
+    (chip, bracket), capture, poses = emulate_servos(given), SimulatedCapture(Scene(LENS), 0.1), []
+    capture.true_pose = lambda: poses.append(bracket.true_pose(capture.now())) or poses[-1]
+    ServoCalibration(ServoGimbal(unscaled(given), chip), capture, print, None).run(given)
     assert np.degrees(np.abs(poses).max()) < 10.7
 
 
@@ -191,10 +195,10 @@ class Bench:
     """An emulated camera, filmed through a lens of another family than the one that is fitted."""
 
     def __init__(self, *changes, lens=LENS, scene=Scene):
-        self.driver = plan("stepper", sim=True, changes=["driver.timeout=0.3", *changes])[0].settings
-        self.film, self.poses = SimulatedFilm(scene(lens, people=0, conditions=Conditions(overlay=True)), 0.5), []
-        self.emulated, self.onvif = emulate(self.driver, self.film.now)
-        self.film.true_pose, self.said = self._gaze, []
+        self.driver = load("stepper", sim=True, changes=["driver.timeout=0.3", *changes]).driver
+        self.capture, self.poses = SimulatedCapture(scene(lens, people=0, conditions=Conditions(overlay=True)), 0.5), []
+        self.emulated, self.onvif = emulate(self.driver, self.capture.now)
+        self.capture.true_pose, self.said = self._gaze, []
 
     def _gaze(self):
         """Home faces the yard, whatever its pan."""
@@ -204,9 +208,9 @@ class Bench:
     def run(self, given=None):
         self.onvif.connect()
         try:
-            return StepperCalibration(self.onvif, self.film, self.said.append).run(given or self.driver)
+            return StepperCalibration(self.onvif, self.capture, self.said.append).run(given or self.driver)
         finally:
-            self.film.wait(2)
+            self.capture.wait(2)
             self.emulated.power_off()
 
     @property
@@ -239,11 +243,11 @@ def test_ctrl_c_puts_the_aim_back(quirks, when):
     bench = Bench(f"driver.quirks=[{quirks}]")
 
     def interrupt():
-        if bench.film.now() > when and abs(bench.poses[-1][0]) > 0.15 and bench.emulated.mechanics.moving:
-            bench.film.on_tick = lambda: None
+        if bench.capture.now() > when and abs(bench.poses[-1][0]) > 0.15 and bench.emulated.mechanics.moving:
+            bench.capture.on_tick = lambda: None
             raise KeyboardInterrupt
 
-    bench.film.on_tick = interrupt
+    bench.capture.on_tick = interrupt
     with pytest.raises(KeyboardInterrupt):
         bench.run()
     assert bench.is_back
@@ -293,7 +297,7 @@ def test_pictures_that_no_lens_explains_are_refused():
 
 
 def test_a_given_lens_with_the_wrong_focal_length_is_refused():
-    (bench := Bench()).film.known_lens = CameraModel(LENS.zoomed(1.2))
+    (bench := Bench()).capture.known_lens = CameraModel(LENS.zoomed(1.2))
     with pytest.raises(WiseCamError, match="the given camera_info does not explain the pictures"):
         bench.run()
 
@@ -307,7 +311,7 @@ def test_ends_that_an_earlier_calibration_got_wrong_are_not_kept_as_limits(tmp_p
 
 
 def test_a_zoom_that_is_broken_off_goes_wide_again():
-    film, positions = SimulatedFilm(Scene(LENS, people=0), 0.1), []
+    capture, positions = SimulatedCapture(Scene(LENS, people=0), 0.1), []
 
     def zoom_to(position):
         positions.append(position)
@@ -315,13 +319,13 @@ def test_a_zoom_that_is_broken_off_goes_wide_again():
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        measure_zoom(film, zoom_to, 4.0, 0.1)
+        measure_zoom(capture, zoom_to, 4.0, 0.1)
     assert positions[-1] == 0 < positions[0]
 
 
 def test_on_a_dome_the_limits_count_from_home_and_the_seam_is_crossed():
     bench = Bench("driver.quirks=[endless]", "driver.home_pan_deg=170", "driver.pan_max_deg=200")
-    found = bench.run(given := plan("stepper", sim=True)[0].settings)[1]
+    found = bench.run(given := load("stepper", sim=True).driver)[1]
     assert [found[name] for name in ("pan_min_deg", "home_pan_deg", "pan_max_deg")] == pytest.approx(
         [20, 170, 320], abs=1
     )
@@ -344,6 +348,6 @@ def test_on_a_dome_the_limits_count_from_home_and_the_seam_is_crossed():
 
 def test_a_head_that_stops_just_short_of_a_whole_turn_is_not_taken_for_a_dome(monkeypatch):
     reach = math.radians(178)
-    monkeypatch.setattr("wisecam_ptz_driver.stepper.gimbal.STEPPER", replace(STEPPER, pan_range=(-reach, reach)))
-    found = (bench := Bench("driver.home_pan_deg=100")).run(plan("stepper", sim=True)[0].settings)[1]
+    monkeypatch.setattr("wisecam_sim.onvif.head.STEPPER", replace(STEPPER, pan_range=(-reach, reach)))
+    found = (bench := Bench("driver.home_pan_deg=100")).run(load("stepper", sim=True).driver)[1]
     assert not found["endless"] and found["pan_max_deg"] < 181 and bench.is_back

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wisecam_bringup.graph import plan
+from wisecam_bringup.config.loading import load
 from wisecam_camera.settings import CameraSettings, lens_parameters
 from wisecam_core import Lens, WiseCamError
 from wisecam_vision.camera_info import read_yaml, to_fields, to_yaml
@@ -109,7 +109,7 @@ def test_a_polynomial_that_folds_back_shows_nothing_twice():
 def test_the_file_of_ros_calibrator_is_the_lens(tmp_path, text):
     (tmp_path / "ost.yaml").write_bytes(text)
     (tmp_path / "my.yaml").write_text("camera: {camera_info: ost.yaml, hfov_deg: 20}")
-    camera = next(node.settings for node in plan("servo", config=tmp_path / "my.yaml") if node.node == "camera")
+    camera = next(node.settings for node in load("servo", config=tmp_path / "my.yaml").nodes() if node.node == "camera")
     assert camera.model() == CameraModel(Lens(640, 480, 520.5, 521, 318.2, 242.9), (-0.31, 0.1, 0.001, -0.0005, 0))
 
 
@@ -128,16 +128,16 @@ def test_the_file_of_ros_calibrator_is_the_lens(tmp_path, text):
 def test_a_wrong_file_is_named_before_anything_starts(tmp_path, text, message):
     (tmp_path / "ost.yaml").write_text(text)
     with pytest.raises(WiseCamError, match=message):
-        plan("servo", changes=[f"camera.camera_info={tmp_path}/ost.yaml"])
+        load("servo", changes=[f"camera.camera_info={tmp_path}/ost.yaml"]).nodes()
 
 
 def test_a_view_that_the_distortion_cannot_reach_is_refused():
     with pytest.raises(WiseCamError, match="folds the picture back before a view of 120°"):
-        plan("servo", changes=["camera.hfov_deg=120", "camera.distortion=[-0.3,0,0,0,0]"])
+        load("servo", changes=["camera.hfov_deg=120", "camera.distortion=[-0.3,0,0,0,0]"]).nodes()
 
 
 def stored(version):
-    return {node.node: node.settings for node in plan("stepper", config=STORED / f"calibration_{version}/yard.yaml")}
+    return vars(load("stepper", config=STORED / f"calibration_{version}/yard.yaml"))
 
 
 def test_a_calibration_of_0_2_opens_as_the_pinhole_that_it_describes():

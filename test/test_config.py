@@ -6,8 +6,8 @@ import pytest
 
 from scenarios import write_video, yard
 from wisecam_bringup.cli import main
-from wisecam_bringup.graph import plan, plan_cameras
-from wisecam_bringup.programs import PROGRAMS
+from wisecam_bringup.config.loading import load, plan_cameras
+from wisecam_bringup.config.programs import PROGRAMS
 from wisecam_core import WiseCamError
 
 ROOT = Path(__file__).parents[1]
@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[1]
 
 def settings(tmp_path, text, profile="sim", **options):
     (tmp_path / "my.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return {node.node: node.settings for node in plan(profile, config=tmp_path / "my.yaml", **options)}
+    return vars(load(profile, config=tmp_path / "my.yaml", **options))
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 from scenarios import chase
 from wisecam_core import Observation, WiseCamError
 from wisecam_core.geometry import wrap
-from wisecam_eval.sites import passers_by, wall_takes
+from wisecam_eval.sites import passers_by, wall_episodes
 from wisecam_eval.steering import score
 from wisecam_policy import CONTROLLERS, make_controller
 from wisecam_policy.model_file import SHIPPED
@@ -103,10 +103,10 @@ def test_a_dead_sector_is_crossed_the_long_way_round_once(name):
 
 
 def test_the_shipped_actor_frames_well_for_less_and_economy_trades():
-    takes = wall_takes(STEPPER, passers_by(30, 60, seed=7))
-    ours, careful, thrifty = (score(takes, "wisecam", {"economy": economy}).figures() for economy in (0.5, 0.0, 1.0))
+    episodes = wall_episodes(STEPPER, passers_by(30, 60, seed=7))
+    ours, careful, thrifty = (score(episodes, "wisecam", {"economy": economy}).figures() for economy in (0.5, 0.0, 1.0))
     assert ours["framed"] > 0.985
-    assert ours["joules_per_min"] < 0.5 * score(takes, "boundary_pid", {}).figures()["joules_per_min"]
+    assert ours["joules_per_min"] < 0.5 * score(episodes, "boundary_pid", {}).figures()["joules_per_min"]
     assert thrifty["joules_per_min"] < ours["joules_per_min"] < careful["joules_per_min"]
     assert thrifty["framed"] < careful["framed"]
 

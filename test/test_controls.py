@@ -16,7 +16,7 @@ from wisecam.msg import CriticalPoints, HeadState
 from ros_helpers import WISECAM, call, collect, start_node, wait_until
 from scenarios import HOME, walk, write_video, yard
 from wisecam_bringup.cli import main
-from wisecam_bringup.graph import plan
+from wisecam_bringup.config.loading import load
 from wisecam_core import Controls, Observation
 from wisecam_core.messages import to_seconds
 from wisecam_policy import make_controller
@@ -39,7 +39,7 @@ class Graph:
         motors = {"pan_range": (-1.0, 1.0), "tilt_range": (-1.0, 1.0), "speed": 2.0, "acceleration": 20.0}
         self.publishers[0].publish(HeadState(name=self.name, move_power=1.0, **motors))
         if self.has_video:
-            seen = {"target": self.target, "seen": bool(self.target), "picture_size": (640, 480)}
+            seen = {"target": self.target, "visit": self.target, "seen": bool(self.target), "picture_size": (640, 480)}
             self.publishers[1].publish(CriticalPoints(header=header(time.time()), view=(1.0, 0.8), age=0.1, **seen))
 
     def begin(self, *changes, **environment):
@@ -49,7 +49,7 @@ class Graph:
             self.policy.wait()
         else:
             self.listener.create_timer(0.1, self.send)
-        began, node = time.time(), next(one for one in plan("sim", changes=changes) if one.node == "policy")
+        began, node = time.time(), next(one for one in load("sim", changes=changes).nodes() if one.node == "policy")
         self.send()
         self.policy = start_node(self.start, node, env=os.environ | environment)
         wait_until(self.listener, lambda: self.commands and to_seconds(self.commands[-1].header.stamp) > began)

@@ -8,8 +8,8 @@ from scenarios import HOME, LENS, walk, yard
 from wisecam_core import Frame, WiseCamError
 from wisecam_core.geometry import overlap
 from wisecam_detector.detector import Detector, DetectorSettings
-from wisecam_detector.recogniser import Recogniser
 from wisecam_detector.regional_flow import region_side
+from wisecam_detector.yolo import Yolo
 
 ACROSS = walk((0, 8, -2), (4, 8, 2.5))
 
@@ -84,14 +84,14 @@ def test_ultralytics_output_is_decoded_filtered_and_suppressed(tmp_path):
     output = ultralytics(
         ((20, 24, 8, 16), 0, 0.9), ((21, 24, 8, 16), 0, 0.8), ((50, 30, 8, 8), 2, 0.9), ((9, 9, 4, 4), 0, 0.1)
     )
-    found = Recogniser(model_file(tmp_path / "m.onnx", output), [0], 0.35).recognise(np.zeros((480, 640, 3), np.uint8))
+    found = Yolo(model_file(tmp_path / "m.onnx", output), [0], 0.35).recognise(np.zeros((480, 640, 3), np.uint8))
     assert found == [(pytest.approx((160, 160, 80, 160)), pytest.approx(0.9))]
 
 
 def test_yolox_output_is_decoded(tmp_path):
     output = np.zeros((84, 5 + 3))
     output[64 + 1 * 4 + 2] = 0.5, 0.25, math.log(0.5), 0, 0.9, 0, 0.8, 0  # stride 16, row 1, column 2, class 1
-    found = Recogniser(model_file(tmp_path / "m.onnx", output), [1], 0.35).recognise(np.zeros((480, 640, 3), np.uint8))
+    found = Yolo(model_file(tmp_path / "m.onnx", output), [1], 0.35).recognise(np.zeros((480, 640, 3), np.uint8))
     assert found == [(pytest.approx((360, 120, 80, 160)), pytest.approx(0.72))]
 
 
@@ -103,6 +103,6 @@ def test_only_wanted_classes_are_offered(tmp_path, kind, followed):
 
 def test_unfit_models_are_explained(tmp_path):
     with pytest.raises(WiseCamError, match="without built-in non-maximum suppression"):
-        Recogniser(model_file(tmp_path / "a.onnx", np.zeros((300, 6))), [0], 0.3)
+        Yolo(model_file(tmp_path / "a.onnx", np.zeros((300, 6))), [0], 0.3)
     with pytest.raises(WiseCamError, match="has only 0 to 2"):
-        Recogniser(model_file(tmp_path / "b.onnx", ultralytics()), [15], 0.3)
+        Yolo(model_file(tmp_path / "b.onnx", ultralytics()), [15], 0.3)

@@ -9,38 +9,27 @@ from hypothesis import strategies as st
 
 from wisecam_core import HOLD, Command, WiseCamError
 from wisecam_ptz_driver.driver import Driver
-from wisecam_ptz_driver.servo import ServoGimbal, ServoSettings, open_servos
+from wisecam_ptz_driver.opening import open_head
+from wisecam_ptz_driver.servo import ServoGimbal, ServoSettings
 from wisecam_ptz_driver.settings import DriverSettings
-from wisecam_ptz_driver.simulated import SimulatedGimbal
-from wisecam_ptz_driver.stepper.gimbal import StepperGimbal, emulate
 from wisecam_ptz_driver.stepper.settings import StepperSettings
-from wisecam_ptz_driver.wire.opening import open_wire
 from wisecam_ptz_driver.wire.settings import PelcoSettings, ViscaSettings
+from wisecam_sim.heads import SimulatedGimbal, emulated_head
 from wisecam_sim.pca9685 import Pca9685Chip
 from wisecam_sim.wire import mechanics
 
 CLOSE = radians(1.5)  # a count of the chip, the dead band and the backlash
 TRUE_SPEEDS = [degrees(mechanics.speed(step / 16)) for step in range(17)]
 SLOW = {"pan_min_deg": -45, "pan_max_deg": 45, "speed_deg": 20, "watchdog": 0.5}
-HEADS = {"sim": (DriverSettings(**SLOW), SimulatedGimbal), "servo": (ServoSettings(emulate=True, **SLOW), open_servos)}
+HEADS = {
+    "sim": (DriverSettings(**SLOW), SimulatedGimbal),
+    "servo": (ServoSettings(emulate=True, **SLOW), emulated_head),
+}
 
 
-class SteppedGimbal(StepperGimbal):
-    """The ONVIF gimbal with its thread's work done in the bench's own time."""
-
-    def __init__(self, settings):
-        self.now = 0.0
-        emulated, camera = emulate(settings, lambda: self.now)
-        super().__init__(settings, camera, emulated, lambda: self.now)
-        self._pilot.step()
-
-    def _work(self):
-        pass
-
-    def poll(self, now):
-        self.now = now
-        self._pilot.step()
-        return super().poll(now)
+def in_lock_step(settings):
+    (gimbal := emulated_head(settings, in_lock_step=True)).poll(0.0)
+    return gimbal
 
 
 class Bench:
@@ -62,10 +51,12 @@ class Bench:
 WIRED = SLOW | {"emulate": True, "speed_deg": 27, "acceleration_deg": 600, "zooms": [1, 1.52, 2.6, 5.7, 18]}
 WIRED |= {"pan_speeds_deg": TRUE_SPEEDS, "tilt_speeds_deg": TRUE_SPEEDS}
 VISCA = WIRED | {"tilt_speeds_deg": [degrees(mechanics.speed(step / 23)) for step in range(20)]}
-HEADS |= {f"visca {link}": (ViscaSettings(link=link, **VISCA), open_wire) for link in ("serial", "udp", "tcp", "sony")}
 HEADS |= {
-    "visca, five nibbles": (ViscaSettings(quirks=["five_nibbles"], **VISCA), open_wire),
-    "pelco": (PelcoSettings(absolute_moves=False, **WIRED), open_wire),
+    f"visca {link}": (ViscaSettings(link=link, **VISCA), emulated_head) for link in ("serial", "udp", "tcp", "sony")
+}
+HEADS |= {
+    "visca, five nibbles": (ViscaSettings(quirks=["five_nibbles"], **VISCA), emulated_head),
+    "pelco": (PelcoSettings(absolute_moves=False, **WIRED), emulated_head),
     "pelco, no position": (
         PelcoSettings(
             quirks=["no_position"],
@@ -73,7 +64,7 @@ HEADS |= {
             reports_position=False,
             **WIRED,
         ),
-        open_wire,
+        emulated_head,
     ),
 }
 
@@ -89,7 +80,7 @@ def bench(request):
         motors |= {"zooms": [1, 4]} if request.param == "absolute" else {}
         settings, open_gimbal = (
             StepperSettings(emulate=True, moves=request.param, **SLOW | motors | steps),
-            SteppedGimbal,
+            in_lock_step,
         )
     bench = Bench(open_gimbal(settings), settings)
     bench.run(1.0)  # for a head on a wire to say where it is
@@ -208,7 +199,7 @@ def test_resting_servos_can_be_released():
 
 def test_missing_hardware_is_explained():
     with pytest.raises(WiseCamError, match=r"/dev/i2c-250.*dtparam=i2c_arm=on"):
-        open_servos(ServoSettings(i2c_bus=250))
+        open_head(ServoSettings(i2c_bus=250))
     with pytest.raises(WiseCamError, match=r"no PCA9685 answers at 0x40.*i2cdetect"):
         servo_bench(Pca9685Chip(address=0x41))
 
@@ -234,7 +225,7 @@ def test_a_stop_is_obeyed_however_old_its_frame(bench):
 
 def test_an_onvif_camera_that_drops_its_goal_does_not_keep_its_speed():
     settings = StepperSettings(emulate=True, moves="absolute")
-    bench = Bench(SteppedGimbal(settings), settings)
+    bench = Bench(in_lock_step(settings), settings)
     bench.run(0.5, then=Command(speeds=(0.2, 0.0)))
     bench.driver.gimbal._pilot.dropped_goals += 1
     assert bench.run(4)[0] < 0.2

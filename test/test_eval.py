@@ -8,7 +8,7 @@ from wisecam_bringup.cli import main
 from wisecam_core import WiseCamError
 from wisecam_eval.steering import score
 from wisecam_eval.walk_file import read_people, read_walks
-from wisecam_sim.box_world import Take
+from wisecam_sim.box_world import Episode
 from wisecam_sim.rigs import SERVO
 
 PLAIN = "t,track,x,y\n0,a,0.5,1\n2.5,a,3,1\n5,a,5.5,1\n"
@@ -61,7 +61,7 @@ def test_faults_in_walk_files_are_named(tmp_path, text, message):
 
 def test_a_still_camera_loses_a_passer_by_when_geometry_says():
     path = np.column_stack([walk((0, 10, 0), (20, 10, 20)), np.zeros(201)])
-    scores = score([Take(SERVO, path)], "still", {})
+    scores = score([Episode(SERVO, path)], "still", {})
     leaves = 10 * np.tan(SERVO.hfov / 2)
     assert (scores.losses[0], scores.joules[0]) == (1, 0)
     assert scores.framed[0] == pytest.approx(leaves - 0.2, abs=0.25)

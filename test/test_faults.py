@@ -14,15 +14,14 @@ from std_srvs.srv import Trigger
 
 import soak_day
 from ros_helpers import WISECAM, call, collect, start_node, wait_until
-from scenarios import HOME, LENS, walk, yard
-from wisecam_bringup.graph import plan
-from wisecam_bringup.stuck import STUCK
+from scenarios import HOME, LENS, Onlooker, walk, yard
+from wisecam_bringup.config.loading import load
+from wisecam_bringup.runtime.stuck import STUCK
 from wisecam_core import Frame, WiseCamError
 from wisecam_core.messages import to_picture, to_seconds
 from wisecam_detector.detector import Detector, DetectorSettings
-from wisecam_eval.eyes import WiseCamEyes
+from wisecam_policy.actors import WiseCam
 from wisecam_policy.lazy import Lazy
-from wisecam_policy.learned import WiseCam
 from wisecam_policy.settings import PolicySettings
 from wisecam_ros import topics
 from wisecam_ros.conversions import compressed, from_pose
@@ -60,13 +59,13 @@ def test_every_fault_in_simulated_time(controller):
 def test_seeing_goes_on_across_any_change_of_size_and_any_jump_of_the_clock(tracker):
     scene, eyes, seen = (
         yard(walk((0, 8, -3), (6, 8, 3), (12, 8, -3))),
-        WiseCamEyes(TrackerSettings(tracker=tracker)),
+        Onlooker(tracker=tracker),
         [],
     )
     for number in range(110):
         size, lead = [((480, 360), 0), ((320, 180), 0), ((40, 32), 1e6), ((480, 360), -1e6)][min(number // 25, 3)]
         picture = cv2.resize(scene.expose(number / 10, HOME).picture, size)
-        seen.append(eyes.step(Frame(picture, 2e6 + lead + number / 10, LENS.resized(*size)), HOME).sighting is not None)
+        seen.append(eyes.see(picture, 2e6 + lead + number / 10, HOME, LENS.resized(*size)).sighting is not None)
     assert seen[24] and seen[-1]
 
 
@@ -122,7 +121,7 @@ def test_a_policy_that_is_started_again_stays_paused(start, listener):
     )
     heads = collect(listener, topics.HEAD_STATE)
     paused, plain = (
-        next(one for one in plan("sim", changes=changes) if one.node == "policy")
+        next(one for one in load("sim", changes=changes).nodes() if one.node == "policy")
         for changes in (["policy.paused=true"], [])
     )
     process = start_node(start, paused)
@@ -165,7 +164,7 @@ def test_a_node_that_is_always_busy_still_answers_its_services(start, listener):
     script = """
 import time
 from std_srvs.srv import Trigger
-from wisecam_bringup.spinning import spinning
+from wisecam_ros.spinning import spinning
 from wisecam_core.settings import Settings
 from wisecam_ros.stage import Stage
 with spinning([]) as host:
@@ -202,7 +201,7 @@ def test_the_cost_report_has_its_figures(start, tmp_path):
 
 STUCK_AFTER_WORK = """
 import time
-from wisecam_bringup import node_process, stuck
+from wisecam_bringup.runtime import node_process, stuck
 from wisecam_policy.node import PolicyNode
 stuck._LONGEST_SPIN = 1.0
 def work(self):

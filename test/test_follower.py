@@ -4,28 +4,23 @@ import statistics
 import numpy as np
 import pytest
 
-from scenarios import HOME, LENS, walk, yard
-from wisecam_core import Frame
+from scenarios import HOME, LENS, Onlooker, walk, yard
 from wisecam_core.geometry import box_corners, overlap
 from wisecam_detector.detection import Detections
-from wisecam_detector.detector import Detector, DetectorSettings
 from wisecam_eval.pixel_runs import in_room, in_yard
+from wisecam_pipeline.config import Config
 from wisecam_sim.sensor import ROUGH, Conditions
 from wisecam_tracker import Sighting
-from wisecam_tracker.follower import Follower, critical_points
-from wisecam_tracker.settings import TrackerSettings
+from wisecam_tracker.follower import critical_points
 
 
 def reports(scene, seconds, gaze=lambda time: HOME, reported=None, each_frame=None, **settings):
-    detector, follower, wanted = Detector(DetectorSettings()), Follower(TrackerSettings(**settings)), True
-    for time in np.arange(0, seconds, 0.1):
+    onlooker = Onlooker(**settings)
+    for time in np.arange(0, seconds, 0.1).tolist():
         picture, people = scene.expose(time, gaze(time))
-        report = follower.step(frame := Frame(picture, time, LENS), (reported or gaze)(time))
-        if detector.looks_at(time, wanted):
-            follower.offer(detector.detect(frame))
+        report = onlooker.see(picture, time, (reported or gaze)(time))
         if each_frame:
-            each_frame(follower, time)
-        wanted = report.wants_detections
+            each_frame(onlooker.follower, time)
         yield report, people
 
 
@@ -71,17 +66,17 @@ def test_a_target_that_the_users_model_keeps_denying_is_dropped():
 # In wind the box can take in a bush, and in which run it does depends on how the processor rounds.
 @pytest.mark.parametrize(("conditions", "seeds"), [(Conditions(), [1]), (ROUGH, [1, 2, 3])], ids=["calm", "rough"])
 def test_the_whole_loop_follows_a_walker(conditions, seeds):
-    outcomes = [in_yard("wisecam", "wisecam", 1, conditions, seed, seconds=40) for seed in seeds]
+    outcomes = [in_yard(Config(), "wisecam", "wisecam", 1, conditions, seed, seconds=40) for seed in seeds]
     assert all(one.lost_at is None and 1 <= one.moves < 15 for one in outcomes)
     assert statistics.median(one.on_first / one.frames for one in outcomes) > 0.9
 
 
 def test_the_whole_loop_follows_a_walker_under_the_camera():
-    assert in_room("servo", "wisecam", ("wisecam", {}), seed=2, seconds=40).lost_at is None
+    assert in_room(Config(), "servo", "wisecam", ("wisecam", {}), seed=2, seconds=40).lost_at is None
 
 
 def test_an_empty_yard_in_bad_weather_causes_no_move():
-    outcome = in_yard("wisecam", "wisecam", 0, ROUGH, seed=2, seconds=40)
+    outcome = in_yard(Config(), "wisecam", "wisecam", 0, ROUGH, seed=2, seconds=40)
     assert (outcome.boxes, outcome.moves) == (0, 0)
 
 

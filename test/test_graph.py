@@ -17,7 +17,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from ros_helpers import PROGRAMS, WISECAM, call, collect, start_node, wait_until
 from scenarios import walk, write_video, yard
-from wisecam_bringup.graph import plan
+from wisecam_bringup.config.loading import load
 from wisecam_core.geometry import overlap
 from wisecam_core.messages import to_seconds
 from wisecam_ros import topics
@@ -28,7 +28,8 @@ def test_separate_processes_follow_the_walker_through_the_servo_driver(start, li
         collect(listener, topic) for topic in (topics.CRITICAL_POINTS, topics.ROTATION_COMMAND, topics.TRUE_POSE)
     )
     processes = [
-        start_node(start, node) for node in plan("servo", sim=True, changes=["camera.hfov_deg=40", "camera.seed=3"])
+        start_node(start, node)
+        for node in load("servo", sim=True, changes=["camera.hfov_deg=40", "camera.seed=3"]).nodes()
     ]
 
     def followed_out_of_the_first_view():
@@ -49,7 +50,7 @@ def test_separate_processes_follow_the_walker_through_the_servo_driver(start, li
 
 
 def test_parameters_are_described_and_guarded(start, listener):
-    start_node(start, next(node for node in plan("sim") if node.node == "policy"))
+    start_node(start, next(node for node in load("sim").nodes() if node.node == "policy"))
     (economy,) = call(listener, DescribeParameters, "policy/describe_parameters", names=["economy"]).descriptors
     assert "fewest moves" in economy.description
     assert economy.floating_point_range[0].to_value == 1.0
@@ -109,7 +110,7 @@ def test_run_without_the_chip_says_how_to_enable_i2c(start):
 @pytest.mark.parametrize(("topic", "focal"), [("/pi/image_raw", 0.0), ("/pi/image_raw/compressed", 100.0)])
 def test_another_nodes_images_are_a_source(start, listener, topic, focal):
     changes = ["camera.source=topic", f"camera.topic={topic}", "camera.hfov_deg=90"]
-    start_node(start, next(node for node in plan("servo", changes=changes) if node.node == "camera"))
+    start_node(start, next(node for node in load("servo", changes=changes).nodes() if node.node == "camera"))
     red = np.full((48, 64, 3), (0, 0, 255), np.uint8)
     if topic.endswith("compressed"):
         image = CompressedImage(format="png", data=cv2.imencode(".png", red)[1].tobytes())

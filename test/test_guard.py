@@ -22,16 +22,15 @@ DRIVE = """
 import json, signal, sys, time
 from wisecam_core import Command
 from wisecam_ptz_driver.driver import Driver
+from wisecam_ptz_driver.opening import open_head
+from wisecam_ptz_driver.stepper.settings import StepperSettings
 from wisecam_ptz_driver.wire.settings import PelcoSettings, ViscaSettings
 
 signal.signal(signal.SIGUSR1, lambda *_: time.sleep(99))
 signal.signal(signal.SIGUSR2, lambda *_: sum(range(10**15)))  # never lets go of the lock
-if (values := json.loads(sys.argv[1]))["kind"] == "stepper":
-    from wisecam_ptz_driver.stepper.gimbal import StepperSettings as Settings, open_stepper as open_head
-    command = Command((2.8, 0.0))
-else:
-    from wisecam_ptz_driver.wire.opening import open_wire as open_head
-    Settings, command = {"visca": ViscaSettings, "pelco": PelcoSettings}[values["kind"]], Command(speeds=(0.4, 0.0))
+values = json.loads(sys.argv[1])
+Settings = {"stepper": StepperSettings, "visca": ViscaSettings, "pelco": PelcoSettings}[values["kind"]]
+command = Command((2.8, 0.0)) if values["kind"] == "stepper" else Command(speeds=(0.4, 0.0))
 settings = Settings(pan_max_deg=170, **values)
 driver = Driver(open_head(settings), settings, time.monotonic())
 while True:

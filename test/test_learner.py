@@ -17,30 +17,30 @@ from wisecam.msg import Actor
 from ros_helpers import WISECAM, collect, start_node, wait_until
 from scenarios import HOME, walk, yard
 from wisecam_bringup.cli import main
-from wisecam_bringup.graph import plan
+from wisecam_bringup.config.loading import load
 from wisecam_core import Frame, Observation, WiseCamError
 from wisecam_core.messages import to_seconds
-from wisecam_eval.sites import passers_by, wall_takes
+from wisecam_eval.sites import passers_by, wall_episodes
 from wisecam_eval.steering import score
-from wisecam_learner.learner import Learner
-from wisecam_learner.session import Session
-from wisecam_learner.settings import LearnerSettings
-from wisecam_learner.store import Model, Person, Store
-from wisecam_learner.visits import Visits
 from wisecam_policy.model_file import digest, open_actor, receive_actor
-from wisecam_policy.training.export import to_onnx
-from wisecam_policy.training.rehearsal import Site
-from wisecam_policy.training.trial import judge
-from wisecam_policy.training.weights import agent_with, aggregate, read_weights
-from wisecam_policy.trajectory import Walk, to_walk
 from wisecam_ros import topics
-from wisecam_sim.box_world import Take, bearing
+from wisecam_sim.box_world import Episode, bearing
 from wisecam_sim.rigs import SERVO
-from wisecam_tracker.recognition import ColourDescriber, ModelDescriber, portrait
-from wisecam_tracker.surroundings import Surroundings
+from wisecam_tracker.reid import ColourDescriber, ModelDescriber, portrait
+from wisecam_training.export import to_onnx
+from wisecam_training.learner.learner import Learner
+from wisecam_training.learner.session import Session
+from wisecam_training.learner.settings import LearnerSettings
+from wisecam_training.learner.store import Model, Person, Store
+from wisecam_training.learner.walk_collector import WalkCollector
+from wisecam_training.rehearsal import CameraSetup
+from wisecam_training.trajectory import Walk, to_walk
+from wisecam_training.trial import judge
+from wisecam_training.weights import agent_with, aggregate, read_weights
+from wisecam_vision.background import BackgroundModel
 
 SHIPPED = read_weights()
-WALKS = [Walk(take.path[:80], take.body) for take in wall_takes(SERVO, passers_by(8, 20, 1))]
+WALKS = [Walk(episode.path[:80], episode.body) for episode in wall_episodes(SERVO, passers_by(8, 20, 1))]
 
 
 def changed(name, change):
@@ -56,7 +56,9 @@ def someone(number, **rest):
 
 
 def learner_in(folder, **settings):
-    return Learner(LearnerSettings(steps=1000, **settings), Store(folder), Site(SERVO), ColourDescriber(), seed=1)
+    return Learner(
+        LearnerSettings(steps=1000, **settings), Store(folder), CameraSetup(SERVO), ColourDescriber(), seed=1
+    )
 
 
 def test_weights_read_from_onnx_decide_as_the_file_does():
@@ -74,7 +76,7 @@ def test_aggregation_is_the_weighted_mean():
 
 def test_a_walk_is_recovered_from_what_a_turning_camera_saw():
     truth, seen = np.column_stack([walk((0, 8, -5), (10, 5, 5)), np.full(101, -1.95)]), []
-    score([Take(SERVO, truth)], "wisecam", {}, 0, lambda _, one: seen.extend([one] * bool(one.target)))
+    score([Episode(SERVO, truth)], "wisecam", {}, 0, lambda _, one: seen.extend([one] * bool(one.target)))
     found = to_walk(seen)
     assert np.abs(bearing(found.path) - bearing(truth[: len(found.path)])).max() < math.radians(1.5)
     assert np.median(np.linalg.norm(found.path, axis=1) / np.linalg.norm(truth[: len(found.path)], axis=1)) == (
@@ -88,7 +90,7 @@ def sighting(time):
 
 
 def test_visits_are_cut_at_a_new_target_a_gap_and_the_longest_walk():
-    visits = Visits()
+    visits = WalkCollector()
     for target, times in ((1, np.arange(0, 30, 0.1)), (1, np.arange(33, 38, 0.1)), (2, np.arange(38, 41, 0.1))):
         for time in times:
             visits.add(sighting(time), target)
@@ -97,14 +99,14 @@ def test_visits_are_cut_at_a_new_target_a_gap_and_the_longest_walk():
 
 
 def test_only_a_clear_gain_on_enough_held_out_walks_passes_the_trial():
-    site = Site(SERVO)
+    setup = CameraSetup(SERVO)
     trailing = changed("actor.head.4.bias", lambda bias: bias - (0, 0, 1, 0))
-    assert judge(SHIPPED, trailing, WALKS, site, 1).passed
-    assert "no clear gain" in judge(trailing, SHIPPED, WALKS, site, 1).reason
-    assert "loses more people" in judge(SHIPPED, FIDGETY, WALKS, site, 1).reason
-    assert "no clear gain: +0.0%" in judge(SHIPPED, SHIPPED, WALKS, site, 1).reason
-    assert judge(BROKEN, FIDGETY, WALKS, site, 1) == (False, "its weights are not finite")
-    assert not judge(SHIPPED, FIDGETY, WALKS[:4], site, 1).passed
+    assert judge(SHIPPED, trailing, WALKS, setup, 1).passed
+    assert "no clear gain" in judge(trailing, SHIPPED, WALKS, setup, 1).reason
+    assert "loses more people" in judge(SHIPPED, FIDGETY, WALKS, setup, 1).reason
+    assert "no clear gain: +0.0%" in judge(SHIPPED, SHIPPED, WALKS, setup, 1).reason
+    assert judge(BROKEN, FIDGETY, WALKS, setup, 1) == (False, "its weights are not finite")
+    assert not judge(SHIPPED, FIDGETY, WALKS[:4], setup, 1).passed
 
 
 def test_each_person_gets_a_model_from_their_first_seconds_on_and_some_walks_are_never_trained_on(tmp_path):
@@ -192,7 +194,7 @@ def test_a_kill_in_mid_write_loses_no_stored_model(tmp_path, start):
     Store(tmp_path).keep(someone(1, visits=7))
     script = """
 import os, pathlib, resource, signal, sys
-from wisecam_learner.store import Store
+from wisecam_training.learner.store import Store
 (store := Store(pathlib.Path(sys.argv[1]))).lock()
 person = store.people()[0]
 person.visits = 8
@@ -223,12 +225,12 @@ def test_the_commands_list_and_forget(tmp_path, capsys):
 
 
 def portraits(seed, time):
-    scene, surroundings = yard(walk((0, 7, -2), (6, 7, 2.5)), seed=seed), Surroundings()
+    scene, background = yard(walk((0, 7, -2), (6, 7, 2.5)), seed=seed), BackgroundModel()
     for stamp in np.arange(time - 1.5, time, 0.1):
         picture, people = scene.expose(stamp, HOME)
-        surroundings.see(Frame(picture, stamp, scene.lens))
-        surroundings.learn(people[0])
-    return portrait(surroundings, people[0])
+        background.see(Frame(picture, stamp, scene.lens))
+        background.learn(people[0])
+    return portrait(background, people[0])
 
 
 def test_colours_tell_a_regular_from_a_stranger_and_give_up_under_infrared():
@@ -285,7 +287,7 @@ def test_the_node_learns_from_a_running_graph_which_outlives_it(start, listener,
     commands, changes = collect(listener, topics.ROTATION_COMMAND), ["learn=true", f"learner.store={tmp_path}"]
     changes += ["learner.steps=1000", "learner.cpu_share=1", "camera.width=320", "camera.height=240"]
     start(WISECAM, "run", "sim", *(word for change in changes[-2:] for word in ("--set", change)))
-    learner = start_node(start, next(node for node in plan("sim", changes=changes) if node.node == "learner"))
+    learner = start_node(start, next(node for node in load("sim", changes=changes).nodes() if node.node == "learner"))
     wait_until(listener, (tmp_path / "person_1.npz").exists)
     assert os.SCHED_IDLE in {
         os.sched_getscheduler(int(task.name)) for task in Path(f"/proc/{learner.pid}/task").iterdir()

@@ -4,12 +4,9 @@ import av
 import numpy as np
 import pytest
 
-from scenarios import HOME, LENS, walk, yard
-from wisecam_core import Frame
+from scenarios import HOME, Onlooker, walk, yard
 from wisecam_core.geometry import overlap
-from wisecam_eval.eyes import WiseCamEyes
 from wisecam_sim.video_view import recorded_frames
-from wisecam_tracker.settings import TrackerSettings
 
 
 @pytest.mark.parametrize("damaged", [range(13, 15), range(8, 22), range(3)], ids=["spot", "key frames", "start"])
@@ -34,9 +31,9 @@ def test_a_video_is_played_past_damage_and_its_frames_keep_their_numbers(tmp_pat
 @pytest.mark.parametrize("seed", [0, 1])
 def test_a_walker_is_followed_at_a_few_frames_a_second(fps, seed):
     scene = yard(walk((0, 9, -7), (3, 9, -7), (16, 8, 3.5), (24, 9, -3)), seed=seed)
-    eyes, held = WiseCamEyes(TrackerSettings()), []
+    eyes, held = Onlooker(), []
     for stamp in np.arange(0, 24, 1 / fps).tolist():
         picture, people = scene.expose(stamp, HOME)
-        sighting = eyes.step(Frame(picture, stamp, LENS), HOME).sighting
+        sighting = eyes.see(picture, stamp).sighting
         held += [bool(sighting) and overlap(sighting.box, people[0]) > 0.3] * (stamp > 11)
     assert np.mean(held) > 0.85

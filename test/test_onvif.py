@@ -16,9 +16,9 @@ from wisecam_onvif import camera as camera_module
 from wisecam_onvif.camera import OnvifCamera
 from wisecam_onvif.discovery import Found, discover, parse_match
 from wisecam_onvif.login import Login
-from wisecam_ptz_driver.stepper.gimbal import emulate
 from wisecam_ptz_driver.stepper.pilot import Pilot
 from wisecam_ptz_driver.stepper.settings import StepperSettings
+from wisecam_sim.onvif.head import emulate
 
 MOTORS = {"speed_deg": 60, "acceleration_deg": 200, "command_delay": 0.2, "timeout": 0.3}
 CONTINUOUS = {"moves": "continuous", "pan_step_deg": -60, "tilt_step_deg": 60}

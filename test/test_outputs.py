@@ -9,17 +9,16 @@ import numpy as np
 import pytest
 
 from ros_helpers import WISECAM
-from scenarios import LENS, walk, write_video, yard
+from scenarios import walk, write_video, yard
 from test_bags import writer_in
-from wisecam_bags.clips import Visits
+from wisecam_bags.clips import ClipRecorder
 from wisecam_bags.reader import Bag
 from wisecam_bringup.cli import main
-from wisecam_core import Frame
 from wisecam_policy.saved_controls import SavedControls
 
 
 def noise(number):
-    return Frame(np.random.default_rng(number).integers(0, 255, (240, 320, 3), np.uint8), 1e9 + number / 10, LENS)
+    return np.random.default_rng(number).integers(0, 255, (240, 320, 3), np.uint8), 1e9 + number / 10
 
 
 def test_bags_and_clips_are_their_owners_alone(tmp_path):
@@ -27,7 +26,7 @@ def test_bags_and_clips_are_their_owners_alone(tmp_path):
     for _ in range(2):  # the second is a dated bag inside the first
         (writer := writer_in(tmp_path / "bag")).write("/t", b"x", 0)
         writer.close()
-    (visits := Visits(tmp_path / "clips", cap_bytes=0)).add(noise(0), seen=1)
+    (visits := ClipRecorder(tmp_path / "clips", cap_bytes=0)).add(*noise(0), visit=1)
     visits.close()
     os.umask(usual)
     assert [path.stat().st_mode & 0o077 for path in tmp_path.rglob("*")] == [0] * 8
@@ -50,9 +49,9 @@ def test_a_bag_stops_while_there_is_still_room_and_goes_on_when_there_is_more(sm
 
 def test_clips_stop_while_there_is_still_room(small_disk, caplog):
     (small_disk / "other").write_bytes(bytes(3_000_000))
-    visits = Visits(small_disk, cap_bytes=0)
+    visits = ClipRecorder(small_disk, cap_bytes=0)
     for number in range(120):
-        visits.add(noise(number), seen=1 + number // 40)
+        visits.add(*noise(number), visit=1 + number // 40)
     visits.close()
     assert 100_000 < shutil.disk_usage(small_disk).free < 500_000
     assert len(caplog.records) == 1 and "the disk is nearly full" in caplog.text

@@ -18,11 +18,11 @@ from rclpy.parameter import Parameter
 
 from ros_helpers import WISECAM, call, collect, start_node, wait_until
 from scenarios import walk, write_video, yard
-from wisecam_bringup.graph import plan
+from wisecam_bringup.config.loading import load
 from wisecam_core import Lens, WiseCamError
 from wisecam_core.messages import pair
 from wisecam_ros import topics
-from wisecam_viz.server import PageServer, parse_order
+from wisecam_viz.server import PageServer, parse_control
 from wisecam_viz.settings import ViewerSettings
 
 ON_LOOPBACK = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
@@ -108,10 +108,11 @@ class Cable:
 def watched(page, start):
     """A page behind a cable, and the process of its camera."""
     (camera,) = (
-        node for node in plan("sim", changes=["camera.width=160", "camera.height=120"]) if node.node == "camera"
+        node for node in load("sim", changes=["camera.width=160", "camera.height=120"]).nodes() if node.node == "camera"
     )
     others = (
-        "from wisecam_bringup import graph, run; run.run({'': graph.plan('sim', changes=%r)[:-1]}, '', *[None] * 3)"
+        "from wisecam_bringup.cli.run import run; from wisecam_bringup.config.loading import load\n"
+        "run({'': load('sim', changes=%r).nodes()[:-1]}, '', None, None, None)"
     )
     process = start(sys.executable, "-c", others % ["viewer.page=true", "viewer.port=0"])
     cable = Cable(int(process.stdout.readline().split(":")[-1].strip("/\n")))
@@ -204,7 +205,19 @@ def test_beyond_loopback_it_demands_a_token(serve, monkeypatch):
 
 @pytest.mark.parametrize(
     "text",
-    ["", "{}", "[]", "7", '["nudge", 1]', '["nudge", NaN, 0]', '["economy", "x"]', '[["home"]]', '["economy", 1e999]'],
+    [
+        *(
+            "",
+            "{}",
+            "[]",
+            "7",
+            '{"kind": ["home"]}',
+            '{"kind": "nudge", "pan": 1}',
+            '{"kind": "nudge", "pan": NaN, "tilt": 0}',
+        ),
+        *('{"kind": "economy", "economy": "x"}', '{"kind": "economy", "economy": 1e999}'),
+        '{"kind": "select", "stamp": 1e30, "box": [0, 0, 0, 0]}',
+    ],
 )
 def test_senseless_orders_are_dropped(text):
-    assert parse_order(text) is None
+    assert parse_control(text) is None

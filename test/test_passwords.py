@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from ros_helpers import WISECAM
 from scenarios import write_video, yard
-from wisecam_bringup.graph import plan
+from wisecam_bringup.config.loading import load
 from wisecam_camera.settings import CameraSettings
 from wisecam_core import WiseCamError
 from wisecam_core.secrets import put_password_in, redact, take_password_out
@@ -94,7 +94,7 @@ def test_a_config_files_passwords_reach_nodes_only_through_the_environment(tmp_p
     (config := tmp_path / "c.yaml").write_text(
         "camera: {url: 'rtsp://a:first%21@cam/s'}\ndriver: {host: 'http://b:second@cam:2020'}"
     )
-    plans = plan("stepper", config=config)
+    plans = load("stepper", config=config).nodes()
     told = str([(node.arguments(), node.settings) for node in plans])
     assert "first" not in told and "second" not in told
     assert (os.environ["WISECAM_STREAM_PASSWORD"], plans[0].settings.password()) == ("first!", "second")

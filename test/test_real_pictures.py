@@ -7,20 +7,18 @@ import cv2
 import numpy as np
 import pytest
 
-from scenarios import HOME, walk
-from wisecam_core import Frame, Lens
+from scenarios import HOME, Onlooker, walk
+from wisecam_core import Lens
+from wisecam_core.controls import Select
 from wisecam_core.geometry import box_middle, overlap
 from wisecam_detector.detector import Detector, DetectorSettings
-from wisecam_eval.closed_loop import run_loop
-from wisecam_eval.eyes import WiseCamEyes
-from wisecam_policy import make_controller
-from wisecam_policy.supervisor import Supervisor
+from wisecam_eval.pixel_runs import closed_loop
+from wisecam_eval.scoring import score_loop
+from wisecam_pipeline.config import Config
 from wisecam_sim.rigs import STEPPER
 from wisecam_sim.scene import Scene
 from wisecam_sim.sensor import Conditions
-from wisecam_tracker.follower import Selection
 from wisecam_tracker.runaway import RunawayGuard
-from wisecam_tracker.settings import TrackerSettings
 from wisecam_vision.alignment import Aligner, gaze_after
 from wisecam_vision.camera_model import CameraModel
 from wisecam_vision.intake import RawFrame, take_in
@@ -33,11 +31,11 @@ BY_DAY_AND_NIGHT = pytest.mark.parametrize("conditions", [DAY, NIGHT], ids=["day
 
 def watch(walks, seconds, conditions=DAY, gaze=lambda time: HOME, choose=None, **settings):
     """Each frame's time, report and true boxes. `choose` gives a box in pixels from the true ones, at 1 s."""
-    scene, eyes = Scene(BARREL, "yard", walks, 0, conditions), WiseCamEyes(TrackerSettings(**settings))
+    scene, eyes = Scene(BARREL, "yard", walks, 0, conditions), Onlooker(**settings)
     for time in (np.arange(round(10 * seconds)) / 10).tolist():
         picture, people = scene.expose(time, gaze(time))
-        selection = Selection(time, tuple(np.divide(choose(people), (480, 270) * 2))) if choose and time == 1 else None
-        yield time, eyes.step(take_in(RawFrame(picture, time, BARREL)), gaze(time), selection), people
+        selection = Select(time, tuple(np.divide(choose(people), (480, 270) * 2))) if choose and time == 1 else None
+        yield time, eyes.see(picture, time, gaze(time), BARREL, selection), people
 
 
 def turns(*stations):
@@ -77,8 +75,8 @@ def test_moths_are_nobody():
 def test_a_slow_head_follows_walkers_through_a_barrel_lens(conditions, walkers, losses):
     route, outcomes = walk((0, 6, -1), (7, 4.5, 7), (9, 4.5, 7), (21, 4.5, -7)), []
     for seed in range(walkers):
-        scene, steering = Scene(BARREL, "yard", [route], seed, conditions), make_controller("wisecam", STEPPER)
-        outcomes.append(run_loop(scene, WiseCamEyes(), Supervisor(steering, HOME, 8.0), STEPPER, HOME, 21))
+        scene = Scene(BARREL, "yard", [route], seed, conditions)
+        outcomes.append(score_loop(closed_loop(Config(), scene, STEPPER, HOME, ("wisecam", {})), 21.5))
     assert sum(one.lost_at is not None for one in outcomes) <= losses and all(one.moves < 15 for one in outcomes)
     assert np.median([one.on_first / one.frames for one in outcomes]) > 0.85
 
@@ -113,12 +111,12 @@ def test_someone_who_is_chosen_and_never_moves_is_held(choose):
 def test_a_target_that_turns_with_the_camera_is_dropped_and_logged(caplog):
     """A drop on the glass, which the tracker was told to follow."""
     lens, gaze = Lens.from_view(320, 240, math.radians(50)), turns((1.5, -30), (6, 60))
-    scene, eyes, targets = Scene(lens, people=0), WiseCamEyes(TrackerSettings(tracker="particle_circle")), []
+    scene, eyes, targets = Scene(lens, people=0), Onlooker(tracker="particle_circle"), []
     with caplog.at_level(logging.WARNING):
         for time in (np.arange(50) / 10).tolist():
             picture = cv2.circle(scene.expose(time, gaze(time)).picture, (60, 140), 16, (200, 40, 200), -1)
-            selection = Selection(time, (44 / 320, 124 / 240, 0.1, 32 / 240)) if time == 1 else None
-            targets.append(eyes.step(Frame(picture, time, lens), gaze(time), selection).target)
+            selection = Select(time, (44 / 320, 124 / 240, 0.1, 32 / 240)) if time == 1 else None
+            targets.append(eyes.see(picture, time, gaze(time), lens, selection).target)
     assert targets[25] == 1 and not any(targets[35:])
     assert "dropping target 1: it stayed put in the picture while the head turned" in caplog.text
 

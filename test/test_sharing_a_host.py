@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from ros_helpers import SMALL, WISECAM, collect, start_node, wait_until
-from wisecam_bringup.graph import plan
+from wisecam_bringup.config.loading import load
 from wisecam_core import WiseCamError
 from wisecam_core.claims import claim_devices
 from wisecam_ros import topics
@@ -31,7 +31,7 @@ def test_a_second_wisecam_is_refused_the_same_topics_or_head_and_runs_on_its_own
 
     demo = start(WISECAM, "run", "sim", "--duration=1", "--record", tmp_path / "bag")
     assert "another WiseCam runs in the namespace /" in refusal(demo) and not (tmp_path / "bag").exists()
-    policy = start_node(start, next(node for node in plan("sim") if node.node == "policy"))
+    policy = start_node(start, next(node for node in load("sim").nodes() if node.node == "policy"))
     assert "--namespace" in refusal(policy)
     for second in (["run", "ptz", "--namespace=other", "--duration=1"], ["calibrate", "ptz"]):
         assert f"another WiseCam is using 127.0.0.1:{port}" in refusal(start(WISECAM, *second, *real, cwd=tmp_path))
@@ -49,7 +49,7 @@ def test_a_head_is_the_same_under_another_name(tmp_path):
 
 
 def test_in_a_launch_of_several_a_node_that_cannot_run_waits_and_does_not_give_the_status_that_ends_them_all(start):
-    script = "from wisecam_bringup import node_process as it; it.RETRY_AFTER = 0.1; exit(it.main('tracker'))"
+    script = "from wisecam_bringup.runtime import node_process as it; it.RETRY_AFTER = 0.1; exit(it.main('tracker'))"
     process = start(
         sys.executable, "-c", script, "--ros-args", "-p", "wrong:=1", env=os.environ | {"WISECAM_CAMERA": "shed"}
     )
@@ -59,7 +59,8 @@ def test_in_a_launch_of_several_a_node_that_cannot_run_waits_and_does_not_give_t
 
 QUICK_RETRY = """
 import sys
-from wisecam_bringup import camera_run, cli
+from wisecam_bringup import cli
+from wisecam_bringup.runtime import camera_run
 camera_run.RETRY_AFTER = 1.0
 sys.exit(cli.main(sys.argv[1:]))
 """

@@ -4,7 +4,7 @@ import pytest
 from scenarios import HOME, LENS, walk, write_video, yard
 from wisecam_core import Lens
 from wisecam_core.geometry import box_middle
-from wisecam_sim.box_world import BoxWorld, Take
+from wisecam_sim.box_world import BoxWorld, Episode
 from wisecam_sim.rigs import STEPPER
 from wisecam_sim.scene import Scene
 from wisecam_sim.video_view import VideoView
@@ -39,7 +39,7 @@ def test_walks_have_a_human_pace_and_pauses():
 
 def test_the_box_world_shows_a_turn_only_after_the_whole_delay():
     world = BoxWorld(1, 5.0, np.random.default_rng(0))
-    world.begin(np.arange(1), [Take(STEPPER, np.tile((8.0, 0.0, -2.0), (50, 1)), box_noise=0, miss_chance=0)])
+    world.begin(np.arange(1), [Episode(STEPPER, np.tile((8.0, 0.0, -2.0), (50, 1)), box_noise=0, miss_chance=0)])
     pans = []
     for _ in range(12):
         world.advance(np.array([[0.2, world.goal[0, 1]]]))

@@ -12,17 +12,14 @@ import pytest
 from ros_helpers import WISECAM, collect, wait_until
 from scenarios import walk
 from wisecam_bringup.cli import main
-from wisecam_bringup.graph import plan
+from wisecam_bringup.config.loading import load
 from wisecam_core import Command, Lens, Observation, WiseCamError
 from wisecam_core.geometry import box_middle, overlap
 from wisecam_core.head import ModelledHead, ModelledZoom
-from wisecam_eval.lock_step import LockStep
+from wisecam_eval.closed_loop import ClosedLoop
 from wisecam_eval.servo_experiments import figures, follow
 from wisecam_policy import CONTROLLERS, make_controller
 from wisecam_policy.settings import PolicySettings
-from wisecam_ptz_driver.servo import open_servos
-from wisecam_ptz_driver.simulated import SimulatedGimbal
-from wisecam_ptz_driver.wire.opening import open_wire
 from wisecam_ros import topics
 from wisecam_sim.rigs import SERVO, STEPPER
 from wisecam_sim.scene import Scene
@@ -119,11 +116,14 @@ def test_zoom_is_capped_and_backs_out_before_anything_else_when_the_person_is_go
 def test_the_learned_actor_is_not_zoomed_past_the_views_it_knows_and_by_default_nothing_zooms():
     assert zoom_run("wisecam", lambda time: True, zoom_cap=18)[0].max() == pytest.approx(3.4, abs=0.25)
     assert set(zoom_run("wisecam", lambda time: True)[1]) == {Command()}
-    assert {node.settings.zoom_cap for name in ("sim", "servo") for node in plan(name) if node.node == "policy"} == {1}
+    assert {
+        node.settings.zoom_cap for name in ("sim", "servo") for node in load(name).nodes() if node.node == "policy"
+    } == {1}
 
 
-_OPEN = {"sim": SimulatedGimbal, "servo": open_servos, "visca": open_wire, "pelco": open_wire}
-_MIXES = list(zip(CONTROLLERS, itertools.cycle(TRACKERS), itertools.cycle(_OPEN), strict=False))
+_MIXES = list(
+    zip(CONTROLLERS, itertools.cycle(TRACKERS), itertools.cycle(["sim", "servo", "visca", "pelco"]), strict=False)
+)
 
 
 @pytest.mark.parametrize(
@@ -135,11 +135,8 @@ def test_any_tracker_with_any_controller_and_driver_keeps_panoramic_angles_true(
         f"tracker: {{tracker: {tracker}}}\npolicy: {{controller: {controller}, zoom_cap: 2}}\ndriver: {{kind: {kind}}}"
     )
     (tmp_path / "my.yaml").write_text(text)
-    settings = {node.node: node.settings for node in plan("sim", config=tmp_path / "my.yaml")}
     scene = Scene(Lens.from_view(320, 240, math.radians(50)), "yard", [walk((0, 8, 0), (1, 8, 0), (8, 8, 5.5))], 1)
-    loop = LockStep(
-        scene, _OPEN[kind](settings["driver"]), *(settings[name] for name in ("driver", "tracker", "policy")), 0.1
-    )
+    loop = ClosedLoop(scene, load("sim", config=tmp_path / "my.yaml"), 0.1)
     last = list(loop.run(8.0, chosen=0))[-15:]
     loop.driver.close(8.0)
     truths = [math.atan2(scene.figures[0].place(one.frame.stamp)[1], 8) for one in last]
@@ -159,9 +156,7 @@ def test_calibration_finds_the_head_and_its_lens(tmp_path, kind, quirks):
     changes += ["camera.people=0", "policy.zoom_cap=2"]
     out = tmp_path / "head.yaml"
     assert main(["calibrate", "ptz", "--sim", "--out", str(out), *(f"--set={change}" for change in changes)]) == 0
-    camera, driver = (
-        {node.node: node.settings for node in plan("ptz", config=out)}[name] for name in ("camera", "driver")
-    )
+    camera, driver = (vars(load("ptz", config=out))[name] for name in ("camera", "driver"))
     assert camera.hfov_deg == pytest.approx(60, rel=0.03)
     assert (driver.reports_position, driver.absolute_moves, driver.pan_inverted) == (kind == "visca",) * 3
     assert kind == "pelco" or (driver.pan_counts_per_deg, driver.tilt_counts_per_deg) == pytest.approx(

@@ -1,9 +1,12 @@
 import math
+from types import SimpleNamespace
 
 import pytest
 
 from wisecam_core import HOLD, Command, Controls, Observation
 from wisecam_policy import make_controller
+from wisecam_policy.policy import Policy
+from wisecam_policy.settings import PolicySettings
 from wisecam_policy.supervisor import Supervisor
 from wisecam_sim.rigs import SERVO
 
@@ -70,12 +73,12 @@ def test_a_target_that_cannot_be_in_the_picture_is_not_followed(target):
 
 def gazes_of(controller, lead=lambda time: 0.0, age=lambda time: 0.1):
     """In each frame, for a person who walks off and is gone at 2 s."""
-    supervisor, gaze = Supervisor(controller, HOME, home_after=8), HOME
+    policy, gaze = Policy(PolicySettings(), controller), HOME
     gazes = []
     for time in (frame / 10 for frame in range(200)):
         person = (0.25 * time, -0.1) * 2 if time <= 2 else None
         observation = Observation(1e6 + time + lead(time), gaze, person, age=age(time))
-        gazes.append(gaze := supervisor.obey(observation, 1, 0, Controls()).angles or gaze)
+        gazes.append(gaze := policy.decide(observation, 1, 0, Controls(), SimpleNamespace(home=HOME)).angles or gaze)
     return gazes
 
 

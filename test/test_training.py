@@ -8,27 +8,27 @@ import torch
 from wisecam_core import Observation, WiseCamError
 from wisecam_policy import layout, make_controller
 from wisecam_policy.model_file import SHIPPED, metadata
-from wisecam_policy.training import run
-from wisecam_policy.training.env import TrackingEnv
-from wisecam_policy.training.export import export
-from wisecam_policy.training.paper import PaperAgent, PaperEnv, paper_reward
-from wisecam_policy.training.ppo import Recipe, Trainer, advantages
-from wisecam_policy.training.takes import RandomTakes
-from wisecam_sim.box_world import Take
+from wisecam_sim.box_world import Episode
 from wisecam_sim.rigs import SERVO, STEPPER
+from wisecam_training import run
+from wisecam_training.env import TrackingEnv
+from wisecam_training.episodes import RandomEpisodes
+from wisecam_training.export import export
+from wisecam_training.paper import PaperAgent, PaperEnv, paper_reward
+from wisecam_training.ppo import Recipe, Trainer, advantages
 
 torch.set_num_threads(1)
 
 
-def few_takes(rng):
-    return RandomTakes(rng, walks=50)
+def few_episodes(rng):
+    return RandomEpisodes(rng, walks=50)
 
 
 @pytest.mark.parametrize("kind", run.KINDS)
 def test_onnx_gives_what_pytorch_gives(kind, tmp_path):
     make_agent, make_env, _ = run.KINDS[kind]
     torch.manual_seed(0)
-    agent, env = make_agent(), make_env(8, few_takes)
+    agent, env = make_agent(), make_env(8, few_episodes)
     for weights in agent.parameters():
         weights.data += 0.1 * torch.randn_like(weights)
     observations, _ = env.reset(seed=0)
@@ -57,7 +57,7 @@ def test_the_shipped_models_are_current_and_small(kind, role):
 
 def test_the_controller_feeds_the_actor_what_training_does(monkeypatch):
     path = np.column_stack([np.full(300, 5.0), np.linspace(-9, 20, 300), np.full(300, -2.0)])
-    env = TrackingEnv(1, lambda rng: lambda: Take(STEPPER, path, miss_chance=0.1))
+    env = TrackingEnv(1, lambda rng: lambda: Episode(STEPPER, path, miss_chance=0.1))
     observations, _ = env.reset(seed=1)
     controller = make_controller("wisecam", STEPPER, economy=float(observations["state"][0, -1]))
     fed, build = [], controller.inputs
@@ -74,7 +74,7 @@ def test_the_controller_feeds_the_actor_what_training_does(monkeypatch):
 
 
 def test_history_is_read_by_time():
-    sightings = layout.Sightings(cameras=1, kept=50)
+    sightings = layout.History(cameras=1, kept=50)
     sightings.restart(0, (1.7e9, 0, 0, 0, 0, 0, 0))
     for time in np.cumsum(np.random.default_rng(0).uniform(0.03, 0.3, 30)):
         sightings.add(0, (1.7e9 + time, 0.1 * time, 0, 0, 0, 0, 0))
@@ -100,7 +100,7 @@ def test_the_papers_reward():
 def test_ppo_learns():
     torch.manual_seed(0)
     recipe = Recipe(60_000, cameras=64, rollout=32, minibatch=256, learning_rate=0.01, discount=0.95, trace_decay=0)
-    standing = Take(SERVO, np.tile((6.0, 0.0, -1.0), (300, 1)))
+    standing = Episode(SERVO, np.tile((6.0, 0.0, -1.0), (300, 1)))
     trainer = Trainer(PaperAgent(), PaperEnv(64, lambda rng: lambda: standing), recipe, seed=0)
     curves = [trainer.improve() for _ in range(25)]
     assert curves[-1]["framed"] > 0.97 > curves[0]["framed"]

@@ -8,12 +8,14 @@ from hypothesis import strategies as st
 
 from test_drivers import CLOSE, WIRED, Bench
 from wisecam_core import Command, WiseCamError
+from wisecam_ptz_driver.opening import open_head
+from wisecam_ptz_driver.wire.gimbal import WireGimbal
 from wisecam_ptz_driver.wire.links import SonyHeaders
-from wisecam_ptz_driver.wire.opening import open_wire
 from wisecam_ptz_driver.wire.pelco import PelcoD
 from wisecam_ptz_driver.wire.protocol import Reply
 from wisecam_ptz_driver.wire.settings import PelcoSettings, ViscaSettings
 from wisecam_ptz_driver.wire.visca import Visca, from_nibbles, to_nibbles
+from wisecam_sim.heads import emulate_wire, emulated_head
 from wisecam_sim.wire.mechanics import Mechanics
 from wisecam_sim.wire.pelco import PelcoHead
 from wisecam_sim.wire.visca import ViscaCamera
@@ -109,7 +111,7 @@ def test_pelcos_checksum_refuses_any_one_wrong_byte(place, flip):
 )
 def noisy(request):
     settings = request.param[0](link=request.param[1], quirks=["noisy"], **WIRED | {"watchdog": 5})
-    yield (bench := Bench(open_wire(settings), settings))
+    yield (bench := Bench(emulated_head(settings), settings))
     bench.driver.close(bench.now)
 
 
@@ -123,7 +125,7 @@ def test_line_noise_never_throws_the_pose_off(noisy):
 def test_a_head_that_comes_back_still_turning_is_stopped_and_then_obeys(noisy, caplog):
     noisy.run(2)
     noisy.run(0.3, then=Command(speeds=(0.05, 0.0)))
-    head = noisy.driver.gimbal._emulated
+    head = noisy.driver.gimbal.emulated
     head.unplugged = True
     noisy.run(4)
     assert not noisy.driver.gimbal.responding and "does not answer" in caplog.text
@@ -134,8 +136,8 @@ def test_a_head_that_comes_back_still_turning_is_stopped_and_then_obeys(noisy, c
 
 
 def test_the_first_and_the_last_packet_are_a_stop():
-    gimbal = open_wire(ViscaSettings(**WIRED))
-    head, gimbal._emulated = gimbal._emulated, None
+    head, codec, line = emulate_wire(settings := ViscaSettings(**WIRED))
+    gimbal = WireGimbal(settings, codec, line)
     gimbal.poll(0.0)
     assert head.port.read() == Visca().drive((0, 0))[0].data
     gimbal.close()
@@ -145,7 +147,7 @@ def test_the_first_and_the_last_packet_are_a_stop():
 
 def test_a_missing_serial_port_is_explained():
     with pytest.raises(WiseCamError, match=r"cannot open the serial port /dev/ttyNONE\. Plug it in"):
-        open_wire(ViscaSettings(device="/dev/ttyNONE"))
+        open_head(ViscaSettings(device="/dev/ttyNONE"))
 
 
 @pytest.fixture
@@ -154,9 +156,9 @@ def bench_for():
 
     def bench_for(kind, **changes):
         settings = kind(**WIRED | changes)
-        benches.append(bench := Bench(open_wire(settings), settings))
+        benches.append(bench := Bench(emulated_head(settings), settings))
         bench.run(1)
-        return bench, bench.driver.gimbal._emulated
+        return bench, bench.driver.gimbal.emulated
 
     yield bench_for
     for bench in benches:

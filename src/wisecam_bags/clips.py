@@ -15,13 +15,13 @@ import av
 
 from wisecam_bags.room import check_room
 from wisecam_bags.writer import oldest_beyond
-from wisecam_core import Frame
 from wisecam_core.arrays import Picture
+from wisecam_core.clock import SteadyClock
 from wisecam_core.files import PRIVATE_FILE, PRIVATE_FOLDER
 
 PATTERN = "wisecam_visit_*.mp4"
 _MARK = "wisecam visit"
-_BEFORE, _AFTER, _LONGEST = 3.0, 4.0, 300.0  # s
+_BEFORE, _LONGEST = 3.0, 300.0  # s
 _log = logging.getLogger(__name__)
 
 
@@ -74,37 +74,35 @@ class VideoFile:
                 self._container.mux(self._video.encode(None))
 
 
-class Visits:
+class ClipRecorder:
     def __init__(self, folder: Path, cap_bytes: int) -> None:
-        self._folder, self._cap = folder, cap_bytes
-        self._before: deque[Frame] = deque()
+        self._folder, self._cap, self._clock = folder, cap_bytes, SteadyClock()
+        self._before: deque[tuple[Picture, float]] = deque()
         self._clip: VideoFile | None = None
-        self._target, self._began, self._seen_at, self._failing = 0, 0.0, 0.0, False
+        self._visit, self._began, self._failing = 0, 0.0, False
 
-    def add(self, frame: Frame, seen: int) -> None:
-        """`seen` is the target in this frame, or 0."""
-        self._before.append(frame)
-        while not 0 <= frame.stamp - self._before[0].stamp <= _BEFORE:
+    def add(self, picture: Picture, stamp: float, visit: int) -> None:
+        self._before.append((picture, now := self._clock.steady(stamp)))
+        while now - self._before[0][1] > _BEFORE:
             self._before.popleft()
-        over = abs(frame.stamp - self._seen_at) > _AFTER or frame.stamp - self._began > _LONGEST
-        if over or (seen and seen != self._target):
+        after_an_outage = len(self._before) == 1
+        if visit != self._visit or after_an_outage or now - self._began > _LONGEST:
             self.close()
-        self._seen_at = frame.stamp if seen else self._seen_at
         try:
             if self._clip:
                 check_room(self._folder)
-                self._clip.add(frame.picture, frame.stamp)
-            elif seen and seen != self._target:
-                self._begin(frame.stamp, seen)
+                self._clip.add(picture, now)
+            elif visit != self._visit:
+                self._visit, self._began = visit, now
+                self._begin(stamp)
         except (OSError, av.FFmpegError) as error:
             if not self._failing:
                 _log.warning("clips in %s have stopped (%s), and go on when they can", self._folder, error.strerror)
-            self._failing = True
             self.close()
-            self._target = seen
+            self._visit, self._failing = visit, True
 
     def close(self) -> None:
-        clip, self._clip, self._target = self._clip, None, 0
+        clip, self._clip, self._visit = self._clip, None, 0
         if clip:
             with contextlib.suppress(OSError, av.FFmpegError):
                 clip.close()
@@ -114,8 +112,7 @@ class Visits:
                 for file in oldest_beyond(ours, self._cap - newest * (newest < self._cap)) if self._cap else []:
                     file.unlink()
 
-    def _begin(self, stamp: float, target: int) -> None:
-        self._target, self._began = target, stamp
+    def _begin(self, stamp: float) -> None:
         self._folder.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
         check_room(self._folder, beginning=self._failing)
         name = f"{time.strftime('%Y-%m-%d_%H-%M-%S', time.localtime(stamp))}_{round(stamp * 1000) % 1000:03}"
@@ -123,7 +120,7 @@ class Visits:
         self._path.touch(PRIVATE_FILE, exist_ok=False)
         self._clip, self._failing = VideoFile(self._path, _MARK), False
         for earlier in self._before:
-            self._clip.add(earlier.picture, earlier.stamp)
+            self._clip.add(*earlier)
 
 
 def _is_ours(file: Path) -> bool:

@@ -13,12 +13,12 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import String
 from wisecam.msg import CriticalPoints, HeadState
 
-from wisecam_bags.clips import Visits
+from wisecam_bags.clips import ClipRecorder
 from wisecam_bags.definitions import typestore
-from wisecam_bags.recording import SETTINGS_TOPIC, Recording, assumed_head
+from wisecam_bags.recording import HEAD_FIELDS, SETTINGS_TOPIC, Recording, assumed_head
 from wisecam_bags.settings import PlayerSettings, RecorderSettings
 from wisecam_bags.writer import BagWriter
-from wisecam_core import Frame, Lens, WiseCamError
+from wisecam_core import WiseCamError
 from wisecam_core.files import user_path
 from wisecam_core.messages import to_picture, to_seconds
 from wisecam_ros import topics
@@ -32,27 +32,19 @@ _RECORDED = (
     *(topics.CRITICAL_POINTS, topics.ROTATION_COMMAND, topics.EVENTS, topics.ACTOR),
 )
 _FLUSH_EVERY = 0.4  # s
-_HEAD_FIELDS = (
-    "pan_range",
-    "tilt_range",
-    "home",
-    "speed",
-    "acceleration",
-    "command_delay",
-    "move_power",
-    "start_energy",
-)
 
 
 class RecorderNode(Stage[RecorderSettings]):
     def __init__(self, arguments: list[str] | None = None) -> None:
         super().__init__("recorder", RecorderSettings, arguments)
-        settings, self._seen, self._repeats = self.settings, 0, Repeats()
+        settings, self._visit, self._repeats = self.settings, 0, Repeats()
         self._images = self.resolve_topic_name(topics.COMPRESSED.name)
         self._bag = self._open_bag(settings) if settings.bag else None
-        self._visits = Visits(user_path(settings.clips), round(settings.clips_cap_mb * 1e6)) if settings.clips else None
-        if self._visits:
-            self.closers.callback(self._visits.close)
+        self._clips = (
+            ClipRecorder(user_path(settings.clips), round(settings.clips_cap_mb * 1e6)) if settings.clips else None
+        )
+        if self._clips:
+            self.closers.callback(self._clips.close)
             self.listen(topics.CRITICAL_POINTS, self._on_points)
         for topic in topics.FRAMES:
             self.listen(topic.deeper(30), self._on_image)
@@ -71,7 +63,7 @@ class RecorderNode(Stage[RecorderSettings]):
         except OSError as error:
             raise WiseCamError(f"cannot record to {settings.bag}: {error.strerror}") from None
         self.closers.callback(bag.close)
-        told = json.dumps({"format": 1, "nodes": json.loads(settings.graph or "{}")})
+        told = json.dumps({"format": 1, "nodes": self.wiring.settings})
         bag.preamble[about] = serialize_message(String(data=told))
         for name, topic in names.items():
             writer = self._writer_of(bag, name, stands=topic is topics.ACTOR)
@@ -91,7 +83,7 @@ class RecorderNode(Stage[RecorderSettings]):
         return write
 
     def _on_points(self, points: CriticalPoints) -> None:
-        self._seen = points.target * points.seen
+        self._visit = points.visit
 
     def _on_image(self, image: Image | CompressedImage) -> None:
         stamp, as_it_came = to_seconds(image.header.stamp), isinstance(image, CompressedImage)
@@ -101,10 +93,8 @@ class RecorderNode(Stage[RecorderSettings]):
             if self._bag:
                 packed = image if as_it_came else compressed(to_picture(image), stamp, self.settings.frames)
                 self._bag.write(self._images, serialize_message(packed), time.time_ns())
-            if self._visits:
-                picture = to_picture(image)
-                lens = Lens.from_view(picture.shape[1], picture.shape[0], 1.0)  # a clip has no use for it
-                self._visits.add(Frame(picture, stamp, lens), self._seen)
+            if self._clips:
+                self._clips.add(to_picture(image), stamp, self._visit)
         except WiseCamError as error:
             self.get_logger().error(f"skipping a frame: {error}", throttle_duration_sec=10.0)
 
@@ -123,13 +113,7 @@ class PlayerNode(Stage[PlayerSettings]):
 
     def _play(self) -> None:
         recording, head = self._recording, self._recording.head or assumed_head()
-        self._send_head(
-            HeadState(
-                responding=True,
-                zoom_max=getattr(head, "zoom_max", 1.0),
-                **{name: getattr(head, name) for name in _HEAD_FIELDS},
-            )
-        )
+        self._send_head(HeadState(responding=True, **{name: getattr(head, name) for name in HEAD_FIELDS}))
         while not (
             self.count_subscribers(topics.IMAGE.name) >= 2 and self.count_publishers(topics.ROTATION_COMMAND.name)
         ):

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import logging
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 from rosbags.serde import SerdeError
 
 from wisecam_bags.definitions import typestore
@@ -18,13 +19,26 @@ from wisecam_bags.reader import Bag, Record
 from wisecam_core import Angles, WiseCamError
 from wisecam_core.head import PoseHistory
 from wisecam_core.messages import to_picture, to_pose, to_seconds, to_zoom
-from wisecam_sim.rigs import SERVO
 from wisecam_vision.camera_info import from_message
 from wisecam_vision.camera_model import CameraModel
 from wisecam_vision.intake import RawFrame, scaled_down
 
 SETTINGS_TOPIC = "wisecam_settings"
 _IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+# For a bag without head_state.
+_COMMON_SERVO_HEAD = {
+    **{"pan_range": np.radians([-105, 105]), "tilt_range": np.radians([-65, 65]), "home": (0.0, 0.0), "zoom_max": 1.0},
+    **{"speed": math.radians(300), "acceleration": math.radians(3000), "command_delay": 0.02},
+    **{"move_power": 1.0, "start_energy": 0.1},
+}
+HEAD_FIELDS = tuple(_COMMON_SERVO_HEAD)
+# The fields that older bags lack, and what they meant by that.
+_SINCE_0_1: dict[str, dict[str, Any]] = {
+    "wisecam/msg/CriticalPoints": {"zoom": 1.0, "size": (0.0, 0.0), "dismissed": False},
+    "wisecam/msg/RotationCommand": {"actor": "", "zoom": 0.0, "zoom_speed": 0.0, "SPEEDS": 3},
+    "wisecam/msg/HeadState": {"zoom_max": 1.0},
+    "wisecam/msg/Detections": {"shares_turn": False},
+}
 _BY_STAMP = ("CameraInfo", "CriticalPoints", "Detections", "RotationCommand")
 
 
@@ -89,9 +103,17 @@ class Recording:
 
     def _decode(self, record: Record) -> Any:
         try:
-            return self._store.deserialize_cdr(record.data, record.type)
+            return _upgraded(self._store.deserialize_cdr(record.data, record.type), record.type)
         except SerdeError:
             return None
+
+
+def _upgraded(message: Any, kind: str) -> Any:
+    for name, value in _SINCE_0_1.get(kind, {}).items():
+        vars(message).setdefault(name, value)
+    if kind == "wisecam/msg/CriticalPoints":
+        vars(message).setdefault("visit", message.target)
+    return message
 
 
 def _choose(images: Counter[str], wanted: str, path: Path) -> str:
@@ -105,5 +127,4 @@ def _choose(images: Counter[str], wanted: str, path: Path) -> str:
 
 
 def assumed_head() -> Any:
-    """For a bag without head_state: a common servo head."""
-    return SimpleNamespace(**asdict(SERVO), home=(0.0, 0.0))
+    return SimpleNamespace(**_COMMON_SERVO_HEAD)

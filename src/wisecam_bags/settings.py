@@ -18,7 +18,6 @@ class RecorderSettings(Settings):
     )
     clips: str = setting("", "A folder for one MP4 clip of each person followed")
     clips_cap_mb: float = setting(0.0, "Size of all clips beyond which the oldest go, MB; 0 keeps all", 0, 1e8)
-    graph: str = setting("", "Every node's settings as JSON, to go into the bag; filled in at the start")
 
     @model_validator(mode="after")
     def _cap_holds_two_files(self) -> Self:

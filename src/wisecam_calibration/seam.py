@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from wisecam_calibration.film import Film
+from wisecam_calibration.capture import Capture
 from wisecam_calibration.steering import Position
 from wisecam_calibration.survey import Measured, Survey
 from wisecam_core.geometry import Angles, nearest_turn
@@ -19,7 +19,7 @@ def meets_a_stop(
     survey: Survey,
     measured: Measured,
     limits: Angles,
-    film: Film,
+    capture: Capture,
     position: Callable[[], Position | None],
     say: Callable[[str], None],
 ) -> bool:
@@ -49,7 +49,7 @@ def meets_a_stop(
                 break
             turn = math.copysign(min(0.9 * abs(goal - here), _LONGEST_STEP, kind.largest * abs(scale)), goal - here)
             kind.nudge(0, turn / scale)
-            film.wait(measured.delay + abs(turn) / measured.speeds[0] * (not kind.timed) + 1.0)
+            capture.wait(measured.delay + abs(turn) / measured.speeds[0] * (not kind.timed) + 1.0)
         return False
 
     say("Trying whether it pans without end")

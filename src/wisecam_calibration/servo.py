@@ -7,7 +7,7 @@ from functools import partial
 from math import degrees, radians
 from typing import Any
 
-from wisecam_calibration.film import Film
+from wisecam_calibration.capture import Capture
 from wisecam_calibration.steering import AXES, DoesNotWork, MoveKind
 from wisecam_calibration.survey import Measured, Survey
 from wisecam_core import Angles, WiseCamError
@@ -39,23 +39,23 @@ def unscaled(given: ServoSettings) -> ServoSettings:
 
 class ServoCalibration:
     def __init__(
-        self, gimbal: Gimbal, film: Film, say: Callable[[str], None], ask: Callable[[str], str] | None
+        self, gimbal: Gimbal, capture: Capture, say: Callable[[str], None], ask: Callable[[str], str] | None
     ) -> None:
         """The gimbal has `unscaled` settings. With nobody to `ask`, the given travel is kept where it is safe."""
-        self._gimbal, self._film, self._say, self._ask = gimbal, film, say, ask
+        self._gimbal, self._capture, self._say, self._ask = gimbal, capture, say, ask
         self._pulses, self._allowed = [_CENTRE, _CENTRE], [(_SHORTEST, _LONGEST)] * 2
-        film.on_tick = lambda: gimbal.poll(film.now())
+        capture.on_tick = lambda: gimbal.poll(capture.now())
 
     def run(self, given: ServoSettings) -> tuple[Measured, dict[str, Any]]:
         """It leaves the camera as it found it, or at the home that was jogged to."""
-        aim: Angles | None = self._gimbal.poll(self._film.now())
+        aim: Angles | None = self._gimbal.poll(self._capture.now())
         try:
             result, aim = self._measure(given), None if self._ask else aim
             return result
         finally:
             if aim:
-                self._gimbal.turn_to(aim, self._film.now())
-                self._film.wait(1.5)
+                self._gimbal.turn_to(aim, self._capture.now())
+                self._capture.wait(1.5)
 
     def _measure(self, given: ServoSettings) -> tuple[Measured, dict[str, Any]]:
         # Measuring keeps to the given travel; only a person who watches may jog beyond it.
@@ -69,10 +69,10 @@ class ServoCalibration:
         if room < _LEAST_ROOM:
             raise WiseCamError("the travel leaves too little room to measure in; widen it around the servos' centres")
         self._nudge(0, 0.0)
-        self._film.wait(1.5)
+        self._capture.wait(1.5)
         if self._ask:
             self._ask("The servos are at their centres. Fit the horns so that the camera looks ahead, and press Enter.")
-        survey = Survey(self._film, given, self._say)
+        survey = Survey(self._capture, given, self._say)
         survey.room = partial(self._room, survey, start := tuple(self._pulses))
         try:
             measured = survey.measure(MoveKind(self._nudge, tiny=20.0, largest=min(300.0, room)))
@@ -99,7 +99,7 @@ class ServoCalibration:
     def _nudge(self, axis: int, microseconds: float) -> None:
         self._pulses[axis] = min(max(self._pulses[axis] + microseconds, self._allowed[axis][0]), self._allowed[axis][1])
         pan, tilt = (radians((pulse - _CENTRE) / _PLAIN_US_PER_DEG) for pulse in self._pulses)
-        self._gimbal.turn_to((pan, tilt), self._film.now())
+        self._gimbal.turn_to((pan, tilt), self._capture.now())
 
     def _safe_travel(self, given: ServoSettings, scales: list[float], zeros: list[float]) -> dict[str, float]:
         angles = {}
@@ -126,7 +126,7 @@ class ServoCalibration:
                     self._say(f"  Type a number from -{_LARGEST_JOG:g} to {_LARGEST_JOG:g}.")
                 else:
                     self._nudge(axis, step * scales[axis])
-                    self._film.wait(0.5)
+                    self._capture.wait(0.5)
         return angles
 
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import least_squares
 
-from wisecam_calibration.film import Film
-from wisecam_calibration.trial import Trial, briskness, try_move
+from wisecam_calibration.capture import Capture
+from wisecam_calibration.probe import Probe, briskness, probe_move
 from wisecam_calibration.views import Lost, View, Views
 from wisecam_core import Angles, WiseCamError
 
@@ -45,7 +45,7 @@ class MoveKind:
 
 class Step(NamedTuple):
     amount: float
-    trial: Trial
+    probe: Probe
     before: View
     after: View
     briskness: float  # of a timed move
@@ -74,9 +74,14 @@ def fit_gearing(amounts: Sequence[float], turns: Sequence[float]) -> Gearing:
 
 class Steering:
     def __init__(
-        self, kind: MoveKind, film: Film, views: Views, say: Callable[[str], None], at_rest: Callable[[View], None]
+        self,
+        kind: MoveKind,
+        capture: Capture,
+        views: Views,
+        say: Callable[[str], None],
+        at_rest: Callable[[View], None],
     ) -> None:
-        self.kind, self._film, self._views, self._say, self._at_rest = kind, film, views, say, at_rest
+        self.kind, self._capture, self._views, self._say, self._at_rest = kind, capture, views, say, at_rest
         self.steps: tuple[list[Step], list[Step]] = [], []
         self.net = [0.0, 0.0]  # the sum of all amounts sent
         self._under_way: tuple[int, float] | None = None
@@ -165,15 +170,15 @@ class Steering:
     def _finish(self, move: Callable[[], None]) -> float:
         assert self._under_way is not None
         (axis, amount), before = self._under_way, self._views.latest
-        trial = try_move(self._film, move)
+        probe = probe_move(self._capture, move)
         try:
-            after = self._views.add(trial.picture)
+            after = self._views.add(probe.picture)
         except Lost:  # someone may have walked past the lens
-            after = self._views.add(try_move(self._film, lambda: None).picture)
+            after = self._views.add(probe_move(self._capture, lambda: None).picture)
         self._under_way = None
         turn = float(self._views.turn(before, after)[axis])
-        brisk = briskness(trial, abs(turn), self._views.camera) if self.kind.timed else 0.0
-        self.steps[axis].append(Step(amount, trial, before, after, brisk))
+        brisk = briskness(probe, abs(turn), self._views.camera) if self.kind.timed else 0.0
+        self.steps[axis].append(Step(amount, probe, before, after, brisk))
         self._at_rest(after)
         self._say(f"  {AXES[axis]:4} {math.degrees(self.away(axis)):+4.0f}°")
         return turn

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from wisecam_calibration.film import Film
+from wisecam_calibration.capture import Capture
 from wisecam_calibration.seam import meets_a_stop
 from wisecam_calibration.steering import DoesNotWork, MoveKind
 from wisecam_calibration.survey import Measured, Survey, around_home
@@ -32,36 +32,36 @@ _PATIENCE = 50.0  # s for a camera that freezes to come back
 
 
 class StepperCalibration:
-    def __init__(self, camera: OnvifCamera, film: Film, say: Callable[[str], None]) -> None:
-        self._camera, self._film, self._say = camera, film, say
+    def __init__(self, camera: OnvifCamera, capture: Capture, say: Callable[[str], None]) -> None:
+        self._camera, self._capture, self._say = camera, capture, say
         self._tells_position = True
         self._round_trips: list[float] = []
-        film.before_move = self._await_camera
+        capture.before_move = self._await_camera
 
     def run(self, given: StepperSettings, zoom_cap: float = 1.0) -> tuple[Measured, dict[str, Any]]:
         """What was measured, and the driver's parameters. The zoom is left alone unless it is to be used."""
         try:
             zooms = zoom_cap > 1 and self._goes_wide()
-            with Survey(self._film, given, self._say, self._camera.stop, self._position) as survey:
+            with Survey(self._capture, given, self._say, self._camera.stop, self._position) as survey:
                 survey.room = partial(_room, survey)
                 kind, measured = self._first_that_works(survey)
                 found = _travel(given, survey, measured)
                 guessed = found["endless"] and "endless" not in given.model_fields_set
                 pans = radians(found["pan_min_deg"]), radians(found["pan_max_deg"])
-                if guessed and meets_a_stop(survey, measured, pans, self._film, self._position, self._say):
+                if guessed and meets_a_stop(survey, measured, pans, self._capture, self._position, self._say):
                     found = _travel(given.model_copy(update={"endless": False}), survey, measured)
                 if found["reports_position"] and not found["endless"]:  # at a stop, it would go the long way round
                     kind = self._absolute_if_it_works(survey, kind, measured, found)
             found |= self._motors(kind, measured)
             zoom_to = self._camera.zoom_to
-            found |= measure_zoom(self._film, zoom_to, zoom_cap, measured.delay) if zooms else {"zooms": [1.0]}
+            found |= measure_zoom(self._capture, zoom_to, zoom_cap, measured.delay) if zooms else {"zooms": [1.0]}
             return measured, found
         except (Unreachable, Rejected) as error:
             raise WiseCamError(f"the camera at {self._camera.host} stopped answering ({error})") from None
 
     def _goes_wide(self) -> bool:
         try:
-            go_wide(self._film, self._camera.zoom_to)
+            go_wide(self._capture, self._camera.zoom_to)
         except Rejected:
             self._say("The camera has no zoom that goes to a position, so none is used")
             return False
@@ -101,20 +101,20 @@ class StepperCalibration:
 
     def _await_camera(self) -> None:
         """Some freeze every few minutes. A stop is a harmless way to ask whether it is there."""
-        deadline = self._film.now() + _PATIENCE
+        deadline = self._capture.now() + _PATIENCE
         for attempt in itertools.count():
             try:
                 return self._camera.stop()
             except Unreachable:
-                if self._film.now() > deadline:
+                if self._capture.now() > deadline:
                     raise
                 if not attempt:
                     self._say("  The camera has stopped answering; waiting for it")
-                self._film.wait(5.0)
+                self._capture.wait(5.0)
         return None
 
     def _kind(self, kind: str, speed: float = 1.0) -> MoveKind:
-        camera, film = self._camera, self._film
+        camera, capture = self._camera, self._capture
 
         def nudge(axis: int, amount: float) -> None:
             vector = np.eye(2)[axis] * (math.copysign(speed, amount) if kind == "continuous" else amount)
@@ -122,17 +122,17 @@ class StepperCalibration:
                 if (here := self._position()) is None:
                     raise DoesNotWork("the camera tells no position to start from")
                 vector += here
-            sent_at = film.now()
+            sent_at = capture.now()
             camera.move(kind, *(np.clip(vector, -1, 1) + 0.0).tolist())
-            self._round_trips.append(film.now() - sent_at)
+            self._round_trips.append(capture.now() - sent_at)
             if kind == "continuous":
-                while (left := sent_at + abs(amount) - film.now()) > 1.0:  # before the move times out
-                    film.wait(0.8)
+                while (left := sent_at + abs(amount) - capture.now()) > 1.0:  # before the move times out
+                    capture.wait(0.8)
                     camera.move(kind, *(vector + 0.0).tolist())
-                film.wait(left)
+                capture.wait(left)
                 camera.stop()
             elif abs(amount) <= _AMOUNTS[kind][0]:  # on some cameras even a tiny move runs until it is stopped
-                film.wait(0.35)
+                capture.wait(0.35)
                 camera.stop()
 
         timed = kind == "continuous"

@@ -12,9 +12,9 @@ from typing import Self
 
 import numpy as np
 
-from wisecam_calibration.film import Film
+from wisecam_calibration.capture import Capture
+from wisecam_calibration.probe import Probe, timing
 from wisecam_calibration.steering import AXES, DoesNotWork, MoveKind, Position, Steering, fit_gearing
-from wisecam_calibration.trial import Trial, timing
 from wisecam_calibration.views import View, Views
 from wisecam_camera.settings import WIDEST_DEG
 from wisecam_core import Angles, WiseCamError
@@ -59,7 +59,7 @@ class Survey:
 
     def __init__(
         self,
-        film: Film,
+        capture: Capture,
         given: DriverSettings,
         say: Callable[[str], None],
         halt: Callable[[], None] = lambda: None,
@@ -67,10 +67,10 @@ class Survey:
         seam: float = 2.0,
     ) -> None:
         """`position` asks the head where it points; the pan's leaps by `seam` after a whole turn."""
-        self._film, self._given, self._say, self.halt = film, given, say, halt
+        self._capture, self._given, self._say, self.halt = capture, given, say, halt
         self._position, self._seam = position, seam
-        pictures = [film.next_shot().picture for _ in range(4)]
-        self.views = Views(pictures[0], pictures[-1], film.guessed_hfov, given.home[1], film.known_lens)
+        pictures = [capture.next_shot().picture for _ in range(4)]
+        self.views = Views(pictures[0], pictures[-1], capture.guessed_hfov, given.home[1], capture.known_lens)
         self.home_position = position()
         self._positions: dict[View, Position | None] = {self.views.latest: self.home_position}
         self._tried: list[Steering] = []
@@ -88,7 +88,7 @@ class Survey:
 
     def steer(self, kind: MoveKind) -> Steering:
         """Whatever is moved with it is put back too."""
-        self._tried.append(Steering(kind, self._film, self.views, self._say, self._note_position))
+        self._tried.append(Steering(kind, self._capture, self.views, self._say, self._note_position))
         return self._tried[-1]
 
     def measure(self, kind: MoveKind) -> Measured:
@@ -131,7 +131,7 @@ class Survey:
                 f"the head lands {degrees(aim_error):.1f}° from where it is sent; does a motor slip, or meet its stop?"
             )
         if not (lens_error < _LENS_ERROR * hfov and self.views.view_error < _VIEW_ERROR):
-            which, advice = ("the given camera_info does not explain", "") if self._film.known_lens else _NO_LENS
+            which, advice = ("the given camera_info does not explain", "") if self._capture.known_lens else _NO_LENS
             raise WiseCamError(
                 f"{which} the pictures: points are {degrees(lens_error):.2f}° off, and the view may be "
                 f"{degrees(self.views.view_error * hfov):.1f}° off.{advice}"
@@ -172,7 +172,7 @@ class Survey:
 
     def look(self) -> None:
         """After moves that no steering made."""
-        self.views.add(self._film.next_shot().picture)
+        self.views.add(self._capture.next_shot().picture)
 
     def put_back(self) -> None:
         try:
@@ -187,7 +187,7 @@ class Survey:
                 for axis in np.flatnonzero(steering.net).tolist():
                     if steering is self._tried[-1] or steering.has_turned(axis):
                         steering.kind.nudge(axis, -steering.net[axis])
-                        self._film.wait(2.0)
+                        self._capture.wait(2.0)
             self._tried = []
             raise
         if (astray := max(map(abs, self.views.offset(self.views.latest)))) > _NOTICEABLE:
@@ -225,10 +225,10 @@ class Survey:
     def _level(self) -> None:
         self.views.level([(step.before, step.after) for step in self.steering.steps[0]])
 
-    def _long_moves(self, axis: int) -> list[tuple[Trial, float]]:
+    def _long_moves(self, axis: int) -> list[tuple[Probe, float]]:
         turns = np.abs(self.steering.turns(axis))
         steps = zip(self.steering.steps[axis], turns.tolist(), strict=True)
-        return [(step.trial, turn) for step, turn in steps if turn > 0.3 * turns.max()]
+        return [(step.probe, turn) for step, turn in steps if turn > 0.3 * turns.max()]
 
 
 def _scatter(steering: Steering, axis: int) -> float:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from wisecam_calibration.film import Film, HeldUp
+from wisecam_calibration.capture import Capture, HeldUp
 from wisecam_calibration.steering import AXES, DoesNotWork, MoveKind
 from wisecam_calibration.survey import Measured, Survey, around_home
 from wisecam_calibration.views import Lost
@@ -28,25 +28,25 @@ _PELCO_TURN = 36000  # counts
 
 class WireCalibration:
     def __init__(
-        self, codec: Codec, line: Line, film: Film, say: Callable[[str], None], serve: Callable[[float], None]
+        self, codec: Codec, line: Line, capture: Capture, say: Callable[[str], None], serve: Callable[[float], None]
     ) -> None:
         """`serve` runs an emulated head."""
-        self._codec, self._line, self._film, self._say, self._serve = codec, line, film, say, serve
+        self._codec, self._line, self._capture, self._say, self._serve = codec, line, capture, say, serve
         self._counts: dict[str, int] = {}
-        film.on_tick = self._tend
+        capture.on_tick = self._tend
 
     def run(self, given: WireSettings, zoom_cap: float) -> tuple[Measured, dict[str, Any]]:
-        film = self._film
+        capture = self._capture
 
         def zoom_to(position: float) -> None:
             self._send(self._codec.zoom_to(round(position * given.zoom_counts)))
 
-        film.next_shot()
+        capture.next_shot()
         if zoom_cap > 1:
-            go_wide(film, zoom_to)
+            go_wide(capture, zoom_to)
         self._tells = self._ask() is not None
         seam = _PELCO_TURN if given.kind == "pelco" else 2**20
-        with Survey(film, given, self._say, self._halt, self._position, seam) as survey:
+        with Survey(capture, given, self._say, self._halt, self._position, seam) as survey:
             try:
                 measured = survey.measure(MoveKind(self._drive, 0.1, 6.0, timed=True))
             except DoesNotWork as error:
@@ -58,21 +58,21 @@ class WireCalibration:
             found = self._place(given, survey, measured) | {"speed_deg": min(top for _, top in tables)}
         for name, scale, (table, _) in zip(AXES, measured.scales, tables, strict=True):
             found |= {f"{name}_inverted": scale < 0, f"{name}_speeds_deg": table}
-        found |= measure_zoom(film, zoom_to, zoom_cap, measured.delay) if zoom_cap > 1 else {"zooms": [1.0]}
+        found |= measure_zoom(capture, zoom_to, zoom_cap, measured.delay) if zoom_cap > 1 else {"zooms": [1.0]}
         found["acceleration_deg"] = max(degrees(measured.acceleration), 3 * found["speed_deg"], 10.0)
         return measured, found | {"command_delay": min(given.spacing, measured.delay)}
 
     def _tend(self) -> None:
         if self._line.heed_guard():
             raise HeldUp
-        self._counts |= {reply.kind: reply.counts for reply in self._line.tend(self._film.now())}
-        self._serve(self._film.now())
+        self._counts |= {reply.kind: reply.counts for reply in self._line.tend(self._capture.now())}
+        self._serve(self._capture.now())
 
     def _send(self, packets: list[Packet], subject: str = "motion") -> None:
         for _ in range(300):
             if self._line.is_open and not self._line.is_busy_with(START):
                 break
-            self._film.wait(0.02)
+            self._capture.wait(0.02)
         else:
             raise WiseCamError("the head does not answer. Check driver.kind, driver.address and the link's settings.")
         self._line.order(subject, packets)
@@ -81,7 +81,7 @@ class WireCalibration:
     def _ask(self) -> tuple[int, int] | None:
         self._counts = {}
         self._send([packet._replace(optional=True) for packet in self._codec.ask_pose])
-        self._film.wait(1.0)
+        self._capture.wait(1.0)
         return (self._counts["pan"], self._counts["tilt"]) if {"pan", "tilt"} <= self._counts.keys() else None
 
     def _position(self) -> tuple[int, int] | None:
@@ -93,7 +93,7 @@ class WireCalibration:
     def _drive(self, axis: int, seconds: float, entry: int = _PROBED_AT) -> None:
         step = round(math.copysign(self._step(axis, entry), seconds))
         self._send(self._codec.drive((0, step) if axis else (step, 0)))
-        self._film.wait(abs(seconds))
+        self._capture.wait(abs(seconds))
         self._halt()
 
     def _halt(self) -> None:

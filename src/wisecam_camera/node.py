@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import queue
 import time
+from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import Any
 
@@ -11,7 +12,6 @@ from wisecam_camera.live import Throttle
 from wisecam_camera.opening import open_camera, prepared
 from wisecam_camera.settings import CameraSettings
 from wisecam_camera.source import EndOfFrames, FrameSource
-from wisecam_camera.virtual import VirtualSource, open_scene, open_video
 from wisecam_core import WiseCamError
 from wisecam_core.head import PoseHistory
 from wisecam_core.messages import to_picture, to_seconds
@@ -27,26 +27,23 @@ _PLAUSIBLE_AGE = 3.0  # s; a stamp that is older is of another clock
 
 
 class CameraNode(Stage[CameraSettings]):
-    def __init__(self, arguments: list[str] | None = None) -> None:
+    def __init__(self, arguments: list[str] | None, open_virtual: Callable[[CameraNode], FrameSource]) -> None:
         super().__init__("camera", CameraSettings, arguments)
         self._topic, self._pack = (
             (topics.COMPRESSED, compressed) if self.settings.compressed else (topics.IMAGE, from_picture)
         )
         self._send_image, self._send_info = self.sender(self._topic), self.sender(topics.CAMERA_INFO)
-        self.source = self._open(self.settings)
-        self._zooms = PoseInput(self, topics.JOINT_STATES) if self.settings.zooms else PoseHistory()
+        if self.settings.is_virtual:
+            self.source = open_virtual(self)
+        elif self.settings.source == "topic":
+            self.source = TopicSource(self, self.settings)
+        else:
+            self.source = open_camera(self.settings, self.now, not self.wiring.driver_names_outages)
+        self._zooms = PoseInput(self, topics.JOINT_STATES) if self.wiring.zooms else PoseHistory()
         self.work(self._capture)
 
-    def _open(self, settings: CameraSettings) -> FrameSource:
-        if settings.source == "topic":
-            return TopicSource(self, settings)
-        if not settings.is_virtual:
-            return open_camera(settings, self.now)
-        camera = open_video(settings) if settings.source == "video" else open_scene(settings)
-        return VirtualSource(camera, PoseInput(self, topics.TRUE_POSE), settings.video_delay, self.now)
-
     def _await_recorder(self) -> None:
-        deadline = time.monotonic() + _RECORDER_PATIENCE * self.settings.awaits_recorder
+        deadline = time.monotonic() + _RECORDER_PATIENCE
         name = self.resolve_topic_name(self._topic.name)
         while time.monotonic() < deadline and not self.closing.wait(0.1):
             if {"recorder", "tracker"} <= {one.node_name for one in self.get_subscriptions_info_by_topic(name)}:
@@ -55,7 +52,8 @@ class CameraNode(Stage[CameraSettings]):
 
     def _capture(self) -> None:
         with closing(self.source):
-            self._await_recorder()
+            if self.wiring.awaits_recorder:
+                self._await_recorder()
             while not self.closing.is_set():
                 try:
                     frame = self.source.read()

@@ -11,11 +11,11 @@ from wisecam_camera.settings import CameraSettings
 from wisecam_vision.intake import RawFrame, scaled_down, upright
 
 
-def open_camera(settings: CameraSettings, clock: Callable[[], float]) -> LiveSource:
+def open_camera(settings: CameraSettings, clock: Callable[[], float], names_outages: bool = True) -> LiveSource:
     if settings.source == "rtsp":
         from wisecam_camera.rtsp import RtspStream  # FFmpeg and zeep are large, and other cameras do without
 
-        return LiveSource(RtspStream(settings), settings, clock)
+        return LiveSource(RtspStream(settings, names_outages), settings, clock)
     return LiveSource(
         partial(rpicam_pictures if settings.source == "rpicam" else v4l2_pictures, settings), settings, clock
     )

@@ -47,8 +47,8 @@ class Backlog:
 
 
 class RtspStream:
-    def __init__(self, settings: CameraSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: CameraSettings, names_outages: bool = True) -> None:
+        self._settings, self._names_outages = settings, names_outages
         self._onvif = None if settings.url else OnvifCamera(settings)
         self._lockouts: dict[str, Lockout] = {}
 
@@ -83,7 +83,7 @@ class RtspStream:
                 return self._onvif.stream_url(settings.rtsp_port)
             except Unreachable as error:
                 message = f"the camera at {self._onvif.host} does not answer ({error})"
-                raise Interrupted(message * settings.names_outages) from None
+                raise Interrupted(message if self._names_outages else "") from None
             except Rejected as error:
                 raise Interrupted(f"the camera at {self._onvif.host} names no video ({error})") from None
         url, password = settings.url, os.environ.get(STREAM_PASSWORD_VARIABLE) or settings.password()

@@ -50,14 +50,14 @@ def to_zoom(message: Any) -> float:
 
 def to_observation(message: Any) -> Observation:
     target = (*pair(message.centroid), *pair(message.boundary)) if message.seen else None
-    stamp, zoom = to_seconds(message.header.stamp), getattr(message, "zoom", 0.0) or 1.0  # bags of 0.1 have neither
-    size = float(max(getattr(message, "size", [0]))) / max(int(message.picture_size[1]), 1) or None
+    stamp, zoom = to_seconds(message.header.stamp), message.zoom or 1.0
+    size = float(max(message.size)) / max(int(message.picture_size[1]), 1) or None
     confidence = message.confidence if message.seen else 1.0
     return Observation(stamp, pair(message.gaze), target, pair(message.view), None, message.age, zoom, size, confidence)
 
 
 def to_rig(head: Any, view: Angles) -> Rig:
-    """The video delay is left at 0: every observation brings its own age."""
+    """Of head_state or the driver's settings. The video delay is left at 0: every observation brings its own age."""
     travel, motors = (pair(head.pan_range), pair(head.tilt_range)), (head.speed, head.acceleration, head.command_delay)
     return Rig(*view, *travel, *motors, video_delay=0.0, move_power=head.move_power, start_energy=head.start_energy)
 
@@ -67,9 +67,9 @@ def to_command(message: Any) -> Command:
     return Command(
         angles=pair(message.angles) if mode == message.ANGLES else None,
         stop=mode == message.STOP,
-        speeds=pair(message.speeds) if mode == getattr(message, "SPEEDS", None) else None,
-        zoom=getattr(message, "zoom", 0.0) or None,
-        zoom_speed=getattr(message, "zoom_speed", 0.0) or None,
+        speeds=pair(message.speeds) if mode == message.SPEEDS else None,
+        zoom=message.zoom or None,
+        zoom_speed=message.zoom_speed or None,
     )
 
 

@@ -14,7 +14,7 @@ class Frame:
     """A pinhole picture. All of a barrel lens's view fits into one only with a border, which shows nothing."""
 
     picture: Picture
-    stamp: float  # of exposure
+    stamp: float  # of exposure, with jumps of the clock taken out
     lens: Lens
     border: Picture | None = None  # a mask
     view_within_border: Angles | None = None
@@ -56,6 +56,10 @@ class Command:
     speeds: Angles | None = None  # rad/s
     zoom: float | None = None  # from 1, the widest view
     zoom_speed: float | None = None  # of the magnification's logarithm, a second
+
+    def goal_after(self, goal: Angles | None) -> Angles | None:
+        """The goal in force once this has been obeyed."""
+        return None if self.stop or self.speeds else self.angles or goal
 
 
 HOLD = Command()

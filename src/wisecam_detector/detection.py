@@ -1,4 +1,4 @@
-"""What a detector finds."""
+"""What a detector finds, and how seldom it looks at an empty scene. This is all that the tracker knows of it."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from wisecam_core import Box
 from wisecam_core.arrays import Array
+
+DOZES_AFTER, DOZING_PERIOD = 3.0, 0.28  # s of an empty scene, and s between looks at it from then on
 
 
 @dataclass(frozen=True)

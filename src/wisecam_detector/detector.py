@@ -13,11 +13,10 @@ from wisecam_core.files import names_a_file, user_path
 from wisecam_core.geometry import box_corners, shared_area
 from wisecam_core.onnx_file import unless_damaged
 from wisecam_core.settings import Settings, setting
-from wisecam_detector.detection import Detection, Detections
+from wisecam_detector.detection import DOZES_AFTER, DOZING_PERIOD, Detection, Detections
 from wisecam_detector.motion import MotionDetector
-from wisecam_detector.recogniser import Recogniser
-
-DOZES_AFTER, DOZING_PERIOD = 3.0, 0.28  # s of an empty scene, and s between looks at it from then on
+from wisecam_detector.yolo import Yolo
+from wisecam_vision.camera_motion import CameraMotion
 
 _GLANCE = 0.9  # s of frames in a row, which the motion detector needs to be sure
 _MODEL_RESTS = 0.5  # s between runs of the user's model, whatever moves
@@ -33,12 +32,13 @@ class DetectorSettings(Settings):
 
 
 class Detector:
-    def __init__(self, settings: DetectorSettings) -> None:
+    def __init__(self, settings: DetectorSettings, motion: CameraMotion | None = None) -> None:
+        """`motion` is the tracker's, if that is in this process."""
         self._glance_every = settings.glance_every
-        self._motion = MotionDetector(settings.threshold, settings.smallest)
+        self._motion = MotionDetector(settings.threshold, settings.smallest, motion or CameraMotion())
         model = user_path(settings.model)
-        recogniser = partial(Recogniser, model, settings.classes, settings.model_score)
-        self._recogniser = unless_damaged(recogniser, "motion alone") if names_a_file(settings.model) else None
+        yolo = partial(Yolo, model, settings.classes, settings.model_score)
+        self._yolo = unless_damaged(yolo, "motion alone") if names_a_file(settings.model) else None
         self._wanted_at = self._recognised_at = self._looked_at = -math.inf
 
     def looks_at(self, stamp: float, wanted: bool) -> bool:
@@ -46,19 +46,19 @@ class Detector:
         if wanted or self._wanted_at == -math.inf:
             self._wanted_at = stamp
         if wanted and stamp - self._motion.stirred_at > DOZES_AFTER:
-            return not 0 <= stamp - self._looked_at < DOZING_PERIOD
+            return stamp - self._looked_at >= DOZING_PERIOD
         return wanted or (stamp - self._wanted_at) % self._glance_every > self._glance_every - _GLANCE
 
     def detect(self, frame: Frame) -> Detections:
         moving, self._looked_at = self._motion.detect(frame), frame.stamp
-        if self._recogniser is None:
+        if self._yolo is None:
             return Detections(frame.stamp, moving)
-        rested = abs(frame.stamp - self._recognised_at)
+        rested = frame.stamp - self._recognised_at
         confirming = frame.stamp != self._wanted_at and rested > 2 * _GLANCE
         if not (confirming or (moving and rested >= _MODEL_RESTS)):
             return Detections(frame.stamp, [])
         self._recognised_at, found = frame.stamp, []
-        for box, score in self._recogniser.recognise(frame.picture):
+        for box, score in self._yolo.recognise(frame.picture):
             still = Detection(box, (0.0, 0.0), box_corners(box), score, moving=False)
             movers = [one for one in moving if shared_area(one.box, box) > 0.4 * min(map(_area, (one.box, box)))]
             found.append(replace(still, velocity=movers[0].velocity, moving=True) if movers else still)

@@ -11,9 +11,10 @@ import numpy as np
 
 from wisecam_core import Frame, Lens
 from wisecam_core.arrays import Array, Picture
-from wisecam_vision.alignment import STILL, Aligner
+from wisecam_vision.alignment import STILL
+from wisecam_vision.camera_motion import CameraMotion
 from wisecam_vision.intake import reduced
-from wisecam_vision.lighting import exposure_gain, reshaded
+from wisecam_vision.lighting import exposure_gain, largest_channel, reshaded
 
 SIDE = 320  # pixels along the longer side, for all motion analysis
 _LONGEST_GAP = 0.7  # s, unless the frames usually come as far apart
@@ -39,9 +40,8 @@ class Difference(NamedTuple):
 
 
 class Differencer:
-    def __init__(self, threshold: float = 10.0) -> None:
-        self._threshold = threshold
-        self._aligner = Aligner()
+    def __init__(self, threshold: float, motion: CameraMotion) -> None:
+        self._threshold, self._motion, self._turns = threshold, motion, motion.new_sum()
         self._past: deque[_Past] = deque(maxlen=48)
         self._gap = 0.0  # s, before the latest frame
 
@@ -49,7 +49,13 @@ class Differencer:
         """Returns the lens of the small picture, and the turn since the frame before if that is known."""
         picture = cv2.GaussianBlur(reduced(frame, SIDE), (3, 3), 0)
         lens = frame.lens.resized(*picture.shape[1::-1])
-        turn = self._aligner.turn(picture, lens, border=frame.border)
+        self._motion.see(frame)
+        summed, is_measured = self._turns.take()
+        turn = self._motion.for_lens(summed, lens) if is_measured else None
+        fixed = self._motion.aligner.fixed
+        self._fixed = (
+            None if fixed is None else cv2.resize(fixed, picture.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+        )
         gap = frame.stamp - self._past[0].stamp if self._past else 0.0
         longest_gap, self._gap = min(max(_LONGEST_GAP, 2.2 * self._gap), _SLOWEST), gap
         if self._past and (self._past[0].picture.shape != picture.shape or not 0 < gap < longest_gap):
@@ -75,13 +81,13 @@ class Differencer:
         if len(chosen) < 3:
             return None
         latest, middle, oldest = chosen[0].picture, *(self._redrawn(past) for past in chosen[1:])
-        grey = self._aligner.grey
+        grey = cv2.cvtColor(latest, cv2.COLOR_BGR2GRAY)
         # Sharp edges flicker under compression, and after a turn they never quite line up.
         edges = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _CROSS)
         slack = cv2.convertScaleAbs(edges, alpha=0.12 if chosen[2].to_latest is STILL else 0.4)
         recent, earlier = self._changed(latest, middle, slack), self._changed(middle, oldest, slack)
-        if self._aligner.fixed is not None:
-            recent &= ~self._aligner.fixed
+        if self._fixed is not None:
+            recent &= ~self._fixed
         middle_grey = cv2.cvtColor(middle, cv2.COLOR_BGR2GRAY)
         return Difference(recent & earlier, recent, middle_grey, grey, chosen[0].stamp - chosen[1].stamp)
 
@@ -90,7 +96,7 @@ class Differencer:
         if past.to_latest is STILL:
             return cv2.transform(picture, np.diag(exposure_gain(picture, latest)))
         size = latest.shape[1::-1]
-        scenery = np.full(latest.shape[:2], 255, np.uint8) if self._aligner.fixed is None else ~self._aligner.fixed
+        scenery = np.full(latest.shape[:2], 255, np.uint8) if self._fixed is None else ~self._fixed
         shared = (cv2.warpPerspective(scenery, past.to_latest, size) & scenery) == 255
         picture = reshaded(cv2.warpPerspective(picture, past.to_latest, size), latest, shared)
         picture = cv2.transform(picture, np.diag(exposure_gain(picture, latest, shared)))
@@ -100,8 +106,3 @@ class Differencer:
         change = largest_channel(cv2.absdiff(first, second))
         noise = float(change[::5, ::5].clip(max=self._threshold).mean())
         return cv2.compare(cv2.subtract(change, slack), max(self._threshold, 3.2 * noise), cv2.CMP_GT)
-
-
-def largest_channel(picture: Picture) -> Picture:
-    blue, green, red = cv2.split(picture)
-    return cv2.max(cv2.max(blue, green), red)

@@ -15,6 +15,7 @@ from wisecam_detector.detection import Detection
 from wisecam_detector.differencing import Difference, Differencer
 from wisecam_detector.regional_flow import Blob, find_blobs
 from wisecam_vision.alignment import STILL
+from wisecam_vision.camera_motion import CameraMotion
 from wisecam_vision.lighting import glare
 
 _SPACING = 0.085  # s between the three frames; nearer ones barely differ
@@ -46,9 +47,9 @@ class _Trail:
 
 
 class MotionDetector:
-    def __init__(self, threshold: float = 10.0, smallest: float = 0.07) -> None:
+    def __init__(self, threshold: float, smallest: float, motion: CameraMotion) -> None:
         """`threshold` is in grey levels; `smallest` is an object's longer side as a share of the picture's height."""
-        self._differencer, self._smallest = Differencer(threshold), smallest
+        self._differencer, self._smallest = Differencer(threshold, motion), smallest
         self._trails: list[_Trail] = []
         self._restless = np.zeros((0, 0), np.float32)  # the share of recent time for which each place has moved
         self._watched = self._restless  # how much of the memory each place has been watched for
@@ -78,7 +79,7 @@ class MotionDetector:
 
     def _slow_blobs(self, stamp: float, quick: list[Blob], interval: float) -> list[Blob]:
         """Someone far off who comes straight on changes too little from one frame to the next."""
-        if abs(stamp - self._slow_at) < _SLOW_EVERY or not (slow := self._differencer.difference(_SLOW_SPACING)):
+        if stamp - self._slow_at < _SLOW_EVERY or not (slow := self._differencer.difference(_SLOW_SPACING)):
             return []
         self._slow_at = stamp
         upright = [blob for blob in find_blobs(slow) if blob.box[3] > _UPRIGHT * blob.box[2] and blob.solidity > 0.4]

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from wisecam_core.geometry import overlap, scale_box
 from wisecam_detector.detector import Detector, DetectorSettings
-from wisecam_eval.closed_loop import ON_PERSON
 from wisecam_eval.labels import read_labels
 from wisecam_eval.pixel_runs import VIDEO_HFOV
 from wisecam_eval.report import Part, Section, Table
+from wisecam_eval.scoring import ON_PERSON
 from wisecam_eval.study import Study
 from wisecam_sim.video_view import recorded_frames
 from wisecam_vision.camera_model import CameraModel
@@ -20,9 +20,9 @@ _STAYS = 1.0  # s wholly in view; whoever is there for less cannot be late
 _BORDER = 2  # pixels
 
 
-def delays(folder: Path) -> dict[int, float | None]:
+def delays(folder: Path, settings: DetectorSettings) -> dict[int, float | None]:
     """Seconds from each person's being wholly in view until a detection is on them; 0 if earlier, None if never."""
-    labels, settings = read_labels(folder / "gt.txt"), DetectorSettings()
+    labels = read_labels(folder / "gt.txt")
     detector, whole, found_at = Detector(settings), defaultdict(list), dict[int, float]()
     for number, (stamp, picture) in enumerate(recorded_frames(folder / "video.mp4"), 1):
         height, width = picture.shape[:2]
@@ -46,7 +46,13 @@ def delays(folder: Path) -> dict[int, float | None]:
 
 
 def acquisition(study: Study) -> Section:
-    found = dict(zip(map(str, study.videos), study.each(delays, [(folder,) for folder in study.videos]), strict=True))
+    found = dict(
+        zip(
+            map(str, study.videos),
+            study.each(delays, [(folder, study.detector) for folder in study.videos]),
+            strict=True,
+        )
+    )
     rows = [
         [
             video,

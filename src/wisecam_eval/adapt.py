@@ -12,34 +12,34 @@ import numpy as np
 from wisecam_core import Observation, WiseCamError
 from wisecam_core.arrays import Array
 from wisecam_eval.report import Part, Section, Table
-from wisecam_eval.sites import passers_by, pieces, wall_takes
+from wisecam_eval.sites import passers_by, pieces, wall_episodes
 from wisecam_eval.steering import Scores, score
 from wisecam_eval.study import Study
 from wisecam_eval.walk_file import read_people
-from wisecam_learner.learner import Learner
-from wisecam_learner.session import Session
-from wisecam_learner.settings import LearnerSettings
-from wisecam_learner.store import Store
-from wisecam_policy.training.export import export
-from wisecam_policy.training.rehearsal import Site
-from wisecam_policy.training.trial import Verdict
-from wisecam_policy.training.weights import agent_with
-from wisecam_policy.trajectory import LONGEST
-from wisecam_sim.box_world import Take
+from wisecam_sim.box_world import Episode
 from wisecam_sim.rigs import COMMON_RIGS
 from wisecam_sim.walks import SAMPLE_PERIOD
-from wisecam_tracker.recognition import ColourDescriber
+from wisecam_tracker.reid import ColourDescriber
+from wisecam_training.export import export
+from wisecam_training.learner.learner import Learner
+from wisecam_training.learner.session import Session
+from wisecam_training.learner.settings import LearnerSettings
+from wisecam_training.learner.store import Store
+from wisecam_training.rehearsal import CameraSetup
+from wisecam_training.trajectory import LONGEST
+from wisecam_training.trial import Verdict
+from wisecam_training.weights import agent_with
 
 _NOISE_DRAWS = 4  # of box noise for each scored walk
 
 
-def learn(takes: list[Take], steps: int, seed: int, folder: Path) -> list[Verdict]:
+def learn(episodes: list[Episode], steps: int, seed: int, folder: Path) -> list[Verdict]:
     """From what a camera sees while it follows these walkers. Leaves the actor in use in the folder."""
     seen: dict[int, list[Observation]] = defaultdict(list)
-    score(takes, "wisecam", {}, seed, lambda row, observation: seen[row].append(observation))
-    walks = sum(math.ceil(len(take.path) * SAMPLE_PERIOD / LONGEST) for take in takes)
+    score(episodes, "wisecam", {}, seed, lambda row, observation: seen[row].append(observation))
+    walks = sum(math.ceil(len(episode.path) * SAMPLE_PERIOD / LONGEST) for episode in episodes)
     settings, verdicts = LearnerSettings(steps=max(steps // walks, 1000)), list[Verdict]()
-    learner = Learner(settings, Store(folder), Site(takes[0].rig), ColourDescriber(), seed)
+    learner = Learner(settings, Store(folder), CameraSetup(episodes[0].rig), ColourDescriber(), seed)
     session = Session(verdicts.append)
     for row, observations in seen.items():
         for count, observation in enumerate([*observations, Observation(math.inf, (0.0, 0.0), None)], 1):
@@ -70,12 +70,15 @@ def adapt(study: Study) -> Section:
     if len(people) < 2:
         raise WiseCamError(f"adapting needs at least two people, and {study.walks} has one")
     walks = [(who, piece) for who, theirs in enumerate(people) for walk in theirs for piece in pieces(walk)]
-    takes = wall_takes(COMMON_RIGS[study.rig], [walk for _, walk in walks])
+    episodes = wall_episodes(COMMON_RIGS[study.rig], [walk for _, walk in walks])
     places = np.random.default_rng(study.seed).permutation(len(people))
     ranked = sorted((int(places[who]), index) for index, (who, _) in enumerate(walks))
-    taught = [takes[index] for place, index in ranked if place % 2][: 2 * study.walkers]
-    others = [(place // 2, takes[index]) for place, index in ranked if not place % 2][: 8 * study.walkers]
-    owners, scored = np.array([who for who, _ in others] * _NOISE_DRAWS), [take for _, take in others] * _NOISE_DRAWS
+    taught = [episodes[index] for place, index in ranked if place % 2][: 2 * study.walkers]
+    others = [(place // 2, episodes[index]) for place, index in ranked if not place % 2][: 8 * study.walkers]
+    owners, scored = (
+        np.array([who for who, _ in others] * _NOISE_DRAWS),
+        [episode for _, episode in others] * _NOISE_DRAWS,
+    )
     with tempfile.TemporaryDirectory() as folder:
         verdicts = learn(taught, study.steps, study.seed, Path(folder))
         tried = [{"model": model} for model in (None, Path(folder, "wisecam_actor.onnx"))]

@@ -11,14 +11,14 @@ import torch
 
 from wisecam_core.arrays import Array
 from wisecam_eval.report import Part, Section, Table
-from wisecam_eval.sites import room_takes
+from wisecam_eval.sites import room_episodes
 from wisecam_eval.study import Study, panels
-from wisecam_policy.training.paper import PaperAgent, PaperEnv
-from wisecam_policy.training.ppo import Trainer
-from wisecam_policy.training.run import KINDS
-from wisecam_policy.training.weights import Weights, aggregate, load_weights, weights_of
-from wisecam_sim.box_world import VISIBLE_SHARE, Take
+from wisecam_sim.box_world import VISIBLE_SHARE, Episode
 from wisecam_sim.rigs import PAPER_RIGS
+from wisecam_training.paper import PaperAgent, PaperEnv
+from wisecam_training.ppo import Trainer
+from wisecam_training.run import KINDS
+from wisecam_training.weights import Weights, aggregate, load_weights, weights_of
 
 SEEDS, IN_A_ROW, UPDATES = 5, 10, 10
 STILL, AGGREGATED = "never moves", "PPO with aggregation"
@@ -38,8 +38,8 @@ class Run(NamedTuple):
 class _Counting(PaperEnv):
     """Rehearsals of one walk, each of which counts its decisions until IN_A_ROW keep the person in view."""
 
-    def __init__(self, take: Take, still: bool) -> None:
-        super().__init__(_PPO.cameras, lambda rng: lambda: take)
+    def __init__(self, episode: Episode, still: bool) -> None:
+        super().__init__(_PPO.cameras, lambda rng: lambda: episode)
         self._still, self._decisions, self._streak = still, 0, np.zeros(_PPO.cameras)
         self.passed_after = np.full(_PPO.cameras, np.inf)
 
@@ -57,8 +57,8 @@ def converge(method: str, walkers: int, seed: int) -> Run:
     torch.manual_seed(seed)
     agent, models, decisions, returns = PaperAgent(), list[Weights](), [], []
     untrained = weights_of(agent)
-    for number, take in enumerate(room_takes(PAPER_RIGS["servo"], walkers, 30.0, seed)):
-        env = _Counting(take, still=method == STILL)
+    for number, episode in enumerate(room_episodes(PAPER_RIGS["servo"], walkers, 30.0, seed)):
+        env = _Counting(episode, still=method == STILL)
         if method == STILL:
             env.reset(seed=seed + number)
             hold = np.full(env.num_envs, int(env.single_action_space.n) // 2)

@@ -18,8 +18,8 @@ from wisecam_core.settings import suggestion
 from wisecam_eval import report
 from wisecam_eval.labels import read_labels
 from wisecam_eval.study import Study
-from wisecam_policy.training import check_train_extra
 from wisecam_sim.video_view import first_picture
+from wisecam_training import check_train_extra
 
 
 class Experiment(NamedTuple):
@@ -42,28 +42,29 @@ EXPERIMENTS = {
     "adapt": Experiment("wisecam_eval.adapt:adapt", "--walks", trains=True),
     "speed_servo": Experiment("wisecam_eval.servo_experiments:speed_servo"),
     "vision": Experiment("wisecam_eval.vision_experiments:vision"),
+    "cost": Experiment("wisecam_eval.cost:cost"),
 }
 
 
-def choose(names: list[str], study: Study, known: Mapping[str, Experiment]) -> dict[str, Experiment]:
+def choose(names: list[str], study: Study) -> dict[str, Experiment]:
     """With no names: the quick experiments that use the given walks or videos, or else all that can run."""
     given = {option for option, files in (("--walks", study.walks), ("--video", study.videos)) if files}
-    names = names or [name for name, one in known.items() if one.takes in given and not one.trains]
+    names = names or [name for name, one in EXPERIMENTS.items() if one.takes in given and not one.trains]
     names = names or [
-        name for name, one in known.items() if not one.needs_files and (not one.trains or find_spec("torch"))
+        name for name, one in EXPERIMENTS.items() if not one.needs_files and (not one.trains or find_spec("torch"))
     ]
     for name in names:
-        if name not in known:
-            raise WiseCamError(f"there is no experiment {name}{suggestion(name, list(known))}")
-        if known[name].needs_files and known[name].takes not in given:
+        if name not in EXPERIMENTS:
+            raise WiseCamError(f"there is no experiment {name}{suggestion(name, list(EXPERIMENTS))}")
+        if EXPERIMENTS[name].needs_files and EXPERIMENTS[name].takes not in given:
             raise WiseCamError(f"{name} needs labelled videos: add --video DIR")
-        if known[name].trains:
+        if EXPERIMENTS[name].trains:
             check_train_extra()
-    for option in given - {known[name].takes for name in names}:
+    for option in given - {EXPERIMENTS[name].takes for name in names}:
         raise WiseCamError(
-            f"{option} is used only by: {', '.join(name for name in known if known[name].takes == option)}"
+            f"{option} is used only by: {', '.join(name for name in EXPERIMENTS if EXPERIMENTS[name].takes == option)}"
         )
-    return {name: known[name] for name in names}
+    return {name: EXPERIMENTS[name] for name in names}
 
 
 def evaluate(chosen: Mapping[str, Experiment], study: Study, page: Path, figures: Path, plots: Path | None) -> None:

@@ -7,11 +7,11 @@ from collections.abc import Callable
 
 from wisecam_core import Rig
 from wisecam_eval.report import Part, Section, Table
-from wisecam_eval.sites import circle_takes, room_takes
+from wisecam_eval.sites import circle_episodes, room_episodes
 from wisecam_eval.steering import SEARCHES, STILL, Scores, Settings, score, tune
 from wisecam_eval.study import Study, distributions, panels
 from wisecam_policy import CONTROLLERS
-from wisecam_sim.box_world import Take
+from wisecam_sim.box_world import Episode
 from wisecam_sim.rigs import PAPER_RIGS
 
 SOLAR_BUDGET = 48.0  # Wh a day
@@ -26,18 +26,18 @@ _BOXES_ONLY = (
     "Here every controller sees the walker as a noisy box, so only steering is compared. A loss is a second with "
     "the walker more than half out of the picture. Baselines have the settings that held other walkers longest."
 )
-Site = Callable[[Rig, int, float, int], list[Take]]
+EpisodeMaker = Callable[[Rig, int, float, int], list[Episode]]
 
 
-def tuned(study: Study, site: Site, rig: Rig, name: str) -> Settings:
+def tuned(study: Study, site: EpisodeMaker, rig: Rig, name: str) -> Settings:
     """On walkers of their own, so that the comparison does not reward luck."""
     return tune(study, site(rig, math.ceil(study.walkers / 2), study.seconds / 3, study.seed + 1000), name)
 
 
-def _compare(study: Study, site: Site, rig: Rig) -> tuple[dict[str, Scores], dict[str, Settings]]:
+def _compare(study: Study, site: EpisodeMaker, rig: Rig) -> tuple[dict[str, Scores], dict[str, Settings]]:
     settings = {name: tuned(study, site, rig, name) for name in (*CONTROLLERS, STILL) if name != "speed_servo"}
-    takes = site(rig, study.walkers, study.seconds, study.seed)
-    scores = study.each(score, [(takes, name, chosen, study.seed) for name, chosen in settings.items()])
+    episodes = site(rig, study.walkers, study.seconds, study.seed)
+    scores = study.each(score, [(episodes, name, chosen, study.seed) for name, chosen in settings.items()])
     return dict(zip(settings, scores, strict=True)), settings
 
 
@@ -83,7 +83,7 @@ def room(study: Study) -> Section:
     )
     scores = {}
     for camera in CAMERAS:
-        scores[camera], settings = _compare(study, room_takes, PAPER_RIGS[camera])
+        scores[camera], settings = _compare(study, room_episodes, PAPER_RIGS[camera])
         section.data[camera] = figures = {name: one.figures() for name, one in scores[camera].items()}
         section.parts += [
             _durations(f"{camera}: time to the first loss", figures, settings),
@@ -108,7 +108,7 @@ def room(study: Study) -> Section:
 
 
 def outdoor(study: Study) -> Section:
-    scores, settings = _compare(study, circle_takes, PAPER_RIGS["outdoor"])
+    scores, settings = _compare(study, circle_episodes, PAPER_RIGS["outdoor"])
     figures = {name: one.figures() for name, one in scores.items()}
     parts: list[Part] = [
         f"{study.walkers} generated walkers in a circle of 20 m, each a point, around a stepper camera with a 40° view "
@@ -129,8 +129,8 @@ def boundary(study: Study) -> Section:
     ratios, data, rows = [settings["ratio"] for settings in searched], {}, []
     figure, row = panels(CAMERAS, "boundary-to-frame ratio", "time to the first loss, s")
     for axes, camera in zip(row, CAMERAS, strict=True):
-        takes = room_takes(PAPER_RIGS[camera], study.walkers, study.seconds, study.seed)
-        sweep = study.each(score, [(takes, "boundary", settings, study.seed) for settings in searched])
+        episodes = room_episodes(PAPER_RIGS[camera], study.walkers, study.seconds, study.seed)
+        sweep = study.each(score, [(episodes, "boundary", settings, study.seed) for settings in searched])
         axes.plot(ratios, [one.duration[:5] for one in sweep], linewidth=0.8, alpha=0.6)
         axes.plot(ratios, [one.duration.mean() for one in sweep], "k-o", label="mean; thin lines are five walkers")
         axes.legend(frameon=False)

@@ -15,8 +15,8 @@ from wisecam_eval.pixel_runs import VIDEO_HFOV
 from wisecam_eval.report import Part, Section, Table
 from wisecam_eval.study import Study
 from wisecam_sim.video_view import recorded_frames
-from wisecam_tracker.recognition import PORTRAIT_EVERY, ColourDescriber, mean_look, portrait
-from wisecam_tracker.surroundings import Surroundings
+from wisecam_tracker.reid import PORTRAIT_EVERY, ColourDescriber, mean_look, portrait
+from wisecam_vision.background import BackgroundModel
 from wisecam_vision.camera_model import CameraModel
 from wisecam_vision.intake import RawFrame, take_in
 
@@ -26,7 +26,7 @@ _AT_A_GLANCE = 5  # portraits, as many as the learner has when it must choose
 
 def looks(folder: Path) -> dict[int, list[Array]]:
     """Of each person, whenever they are wholly in the picture and mostly clear of the others."""
-    labels, scene, describer = read_labels(folder / "gt.txt"), Surroundings(), ColourDescriber()
+    labels, scene, describer = read_labels(folder / "gt.txt"), BackgroundModel(), ColourDescriber()
     found, taken_at = defaultdict(list), defaultdict[int, float](lambda: -np.inf)
     for number, (stamp, picture) in enumerate(recorded_frames(folder / "video.mp4"), 1):
         height, width = picture.shape[:2]

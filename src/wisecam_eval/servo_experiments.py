@@ -11,17 +11,17 @@ from matplotlib.figure import Figure
 from wisecam_core import Lens
 from wisecam_core.arrays import Array, Picture
 from wisecam_core.geometry import box_middle, optical_axes
-from wisecam_eval.lock_step import LockStep, Truth
+from wisecam_eval.closed_loop import ClosedLoop, Truth
 from wisecam_eval.report import Part, Section, Table
 from wisecam_eval.study import Study, panels
+from wisecam_pipeline.config import Config
 from wisecam_policy.settings import PolicySettings
 from wisecam_ptz_driver.settings import DriverSettings
-from wisecam_ptz_driver.simulated import SimulatedGimbal
 from wisecam_sim.box_world import bearing
 from wisecam_sim.props import Ball, Bottle
 from wisecam_sim.scene import Scene
 from wisecam_tracker.settings import TrackerSettings
-from wisecam_viz.overlay import annotate
+from wisecam_viz.annotation import annotate
 
 _LENS = Lens.from_view(320, 240, math.radians(48))
 _PERIOD, _VIDEO_DELAY, _LONGEST, _SETTLING = 0.04, 0.08, 80.0, 2.0  # s
@@ -48,12 +48,10 @@ def follow(case: str, seconds: float, seed: int) -> Record:
     scene = Scene(_LENS, "yard", 0 if prop else 1, seed, frame_period=_PERIOD, prop=prop)
     start = prop.middle(0.0) if prop else np.array([*scene.figures[0].place(0.0), 0.85])
     pan, tilt = np.degrees(bearing(start - (0, 0, _LENS_HEIGHT))).tolist()
-    head, (tracker, size) = (
-        DriverSettings.checked("driver", _HEAD | {"home_pan_deg": pan, "home_tilt_deg": tilt}),
-        _CASES[case],
-    )
+    head = DriverSettings.checked("driver", _HEAD | {"home_pan_deg": pan, "home_tilt_deg": tilt})
+    tracker, size = _CASES[case]
     policy = PolicySettings(controller="speed_servo", zoom_cap=18, size=size)
-    loop = LockStep(scene, SimulatedGimbal(head), head, TrackerSettings(tracker=tracker), policy, _VIDEO_DELAY)
+    loop = ClosedLoop(scene, Config(tracker=TrackerSettings(tracker=tracker), policy=policy, driver=head), _VIDEO_DELAY)
     rows, stills = [], list[Picture]()
     for frame, report, _, truth, cpu in loop.run(seconds, chosen=0):
         box = truth.exposure.people.get(0, (1e3, 1e3, 0, 0))
@@ -62,26 +60,11 @@ def follow(case: str, seconds: float, seed: int) -> Record:
             (report.sighting.angle - angle + math.pi / 2) % math.pi - math.pi / 2 if report.sighting else math.pi / 2
         )
         distance = math.dist(box_middle(box), (_LENS.width / 2, _LENS.height / 2))
-        rows.append(
-            (
-                frame.stamp,
-                distance,
-                length / _LENS.height / size,
-                math.degrees(error),
-                truth.lens.fx / _LENS.fx,
-                1e3 * cpu,
-            )
-        )
+        zoom = truth.lens.fx / _LENS.fx
+        rows.append((frame.stamp, distance, length / _LENS.height / size, math.degrees(error), zoom, 1e3 * cpu))
         if frame.stamp >= (len(stills) + 0.3) * min(seconds, 22.0) / _STILLS and len(stills) < _STILLS:
-            stills.append(
-                annotate(
-                    frame,
-                    report.observation.gaze,
-                    report.sighting,
-                    None,
-                    f"{frame.stamp:.0f} s, {report.observation.zoom:.1f}x",
-                )
-            )
+            words = f"{frame.stamp:.0f} s, {report.observation.zoom:.1f}x"
+            stills.append(annotate(frame, report.observation.gaze, report.sighting, None, words))
     time, distances, sizes, errors, zooms, milliseconds = np.array(rows).T
     return Record(time, distances, sizes, errors, zooms, milliseconds, stills)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from wisecam_core import Rig
 from wisecam_core.arrays import Array
-from wisecam_sim.box_world import Take
+from wisecam_sim.box_world import Episode
 from wisecam_sim.places import room
 from wisecam_sim.walks import SAMPLE_PERIOD, generate_walks
 
@@ -18,22 +18,22 @@ _POLE_MOUNT, _CIRCLE = 4.0, 20.0
 _PASSING_SECONDS = 120.0
 
 
-def _take(rig: Rig, walk: Array, mount: float, **details: object) -> Take:
-    return Take(rig, np.column_stack([walk, np.full(len(walk), _HALF_HEIGHT - mount)]), **details)  # type: ignore[arg-type]
+def _episode(rig: Rig, walk: Array, mount: float, **details: object) -> Episode:
+    return Episode(rig, np.column_stack([walk, np.full(len(walk), _HALF_HEIGHT - mount)]), **details)  # type: ignore[arg-type]
 
 
-def room_takes(rig: Rig, walkers: int, seconds: float, seed: int) -> list[Take]:
+def room_episodes(rig: Rig, walkers: int, seconds: float, seed: int) -> list[Episode]:
     rng = np.random.default_rng(seed)
     place = room(rng)
     walks = generate_walks(rng, np.tile(place.floor_half_size, (walkers, 1)), seconds, pausing=0.45)
-    return [_take(rig, walk, place.lens_height) for walk in walks]
+    return [_episode(rig, walk, place.lens_height) for walk in walks]
 
 
-def circle_takes(rig: Rig, walkers: int, seconds: float, seed: int) -> list[Take]:
+def circle_episodes(rig: Rig, walkers: int, seconds: float, seed: int) -> list[Episode]:
     """Until they leave a circle of 20 m around the camera's pole. As in the paper, each is a point."""
     floors = np.full((walkers, 2), _CIRCLE / np.sqrt(2))
     walks = generate_walks(np.random.default_rng(seed), floors, min(seconds, _PASSING_SECONDS), passing=0.7)
-    return [_take(rig, _until(walk, np.hypot(*walk.T) > _CIRCLE), _POLE_MOUNT, body=(0.02, 0.02)) for walk in walks]
+    return [_episode(rig, _until(walk, np.hypot(*walk.T) > _CIRCLE), _POLE_MOUNT, body=(0.02, 0.02)) for walk in walks]
 
 
 def passers_by(walkers: int, seconds: float, seed: int) -> list[Array]:
@@ -47,7 +47,7 @@ def pieces(walk: Array) -> list[Array]:
     return np.array_split(walk, math.ceil(len(walk) * SAMPLE_PERIOD / _PASSING_SECONDS - 1e-9))
 
 
-def wall_takes(rig: Rig, walks: list[Array]) -> list[Take]:
+def wall_episodes(rig: Rig, walks: list[Array]) -> list[Episode]:
     """The camera is on a wall along the long side of the walks, and farther back the narrower its view."""
     points = np.concatenate(walks)
     middle = np.median(points, axis=0)
@@ -56,7 +56,7 @@ def wall_takes(rig: Rig, walks: list[Array]) -> list[Take]:
     axes = np.array([(along[1], -along[0]), along]).T
     stand_back = 1.5 if rig.hfov > np.radians(50) else 6.0
     offset = stand_back - np.percentile((points - middle) @ axes[:, 0], 0.5), 0.0
-    return [_take(rig, (walk - middle) @ axes + offset, _WALL_MOUNT) for walk in walks]
+    return [_episode(rig, (walk - middle) @ axes + offset, _WALL_MOUNT) for walk in walks]
 
 
 def _until(walk: Array, gone: Array) -> Array:

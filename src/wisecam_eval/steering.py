@@ -13,7 +13,7 @@ from wisecam_core import Observation
 from wisecam_core.arrays import Array
 from wisecam_eval.study import Study, ratio_with_error
 from wisecam_policy import make_controller
-from wisecam_sim.box_world import FRAMED_SHARE, VISIBLE_SHARE, BoxWorld, Take
+from wisecam_sim.box_world import FRAMED_SHARE, VISIBLE_SHARE, BoxWorld, Episode
 from wisecam_sim.walks import SAMPLE_PERIOD
 
 STILL = "still"  # a camera that never moves
@@ -62,22 +62,22 @@ class Scores:
 
 
 def score(
-    takes: list[Take],
+    episodes: list[Episode],
     name: str,
     settings: Settings,
     seed: int = 0,
-    on_observation: Callable[[int, Observation], object] = lambda take, observation: None,
+    on_observation: Callable[[int, Observation], object] = lambda episode, observation: None,
 ) -> Scores:
-    longest = max(len(take.path) for take in takes) * SAMPLE_PERIOD
-    world = BoxWorld(len(takes), longest, np.random.default_rng(seed))
-    world.begin(np.arange(len(takes)), takes)
-    controllers = [] if name == STILL else [make_controller(name, take.rig, **settings) for take in takes]
-    scores, out_for = Scores(*np.zeros((7, len(takes)))), np.zeros(len(takes))
+    longest = max(len(episode.path) for episode in episodes) * SAMPLE_PERIOD
+    world = BoxWorld(len(episodes), longest, np.random.default_rng(seed))
+    world.begin(np.arange(len(episodes)), episodes)
+    controllers = [] if name == STILL else [make_controller(name, episode.rig, **settings) for episode in episodes]
+    scores, out_for = Scores(*np.zeros((7, len(episodes)))), np.zeros(len(episodes))
     while (walking := world.time < world.walk_ends).any():
         goals = world.goal.copy()
         times, gazes, targets, seen = (column.tolist() for column in world.look())
         for row in np.flatnonzero(walking).tolist() if controllers else []:
-            target, rig = tuple(targets[row]) if seen[row] else None, takes[row].rig
+            target, rig = tuple(targets[row]) if seen[row] else None, episodes[row].rig
             on_observation(row, observation := Observation(times[row], tuple(gazes[row]), target, (rig.hfov, rig.vfov)))
             goals[row] = controllers[row].step(observation) or goals[row]
         motion, share = world.advance(goals), world.share_in_view()
@@ -93,12 +93,12 @@ def score(
     return scores
 
 
-def tune(study: Study, takes: list[Take], name: str) -> Settings:
+def tune(study: Study, episodes: list[Episode], name: str) -> Settings:
     """As in the paper, the settings that hold people longest; of those within 2% of that, the cheapest."""
     candidates = SEARCHES.get(name, [{}])
     if len(candidates) == 1:
         return candidates[0]
-    tried = [scores.figures() for scores in study.each(score, [(takes, name, settings) for settings in candidates])]
+    tried = [scores.figures() for scores in study.each(score, [(episodes, name, settings) for settings in candidates])]
     longest = max(figures["duration_mean"] for figures in tried)
     costs = [one["watts_until_loss"] if one["duration_mean"] >= 0.98 * longest else np.inf for one in tried]
     return candidates[int(np.argmin(costs))]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import signal
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from multiprocessing import active_children, get_context
 from pathlib import Path
@@ -16,6 +16,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from wisecam_core.arrays import Array
+from wisecam_detector.detector import DetectorSettings
+from wisecam_pipeline.config import Config
+from wisecam_tracker.settings import TrackerSettings
 
 T = TypeVar("T")
 COLOURS = {
@@ -35,6 +38,12 @@ class Study:
     rig: str = "servo"  # that adapts to a site
     steps: int = 5_000_000  # that it trains for
     cameras: int = 8  # whose cost together is measured
+    detector: DetectorSettings = field(default_factory=DetectorSettings)  # in the experiments with pixels
+    tracker: TrackerSettings = field(default_factory=TrackerSettings)
+
+    @property
+    def config(self) -> Config:
+        return Config(detector=self.detector, tracker=self.tracker)
 
     def each(self, function: Callable[..., T], calls: Iterable[Sequence[Any]]) -> list[T]:
         """The function's result for each tuple of arguments, on as many processes as were asked for."""

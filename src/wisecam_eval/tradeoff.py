@@ -8,7 +8,7 @@ import numpy as np
 
 from wisecam_core.arrays import Array
 from wisecam_eval.report import Section, Table
-from wisecam_eval.sites import passers_by, pieces, wall_takes
+from wisecam_eval.sites import passers_by, pieces, wall_episodes
 from wisecam_eval.steering import SEARCHES, STILL, Settings, score
 from wisecam_eval.study import COLOURS, Study, panels
 from wisecam_eval.walk_file import read_walks
@@ -45,8 +45,8 @@ def tradeoff(study: Study) -> Section:
     section = Section("Framing against energy", [])
     figure, row = panels(list(COMMON_RIGS), "modelled energy, J/min", "time framed, %")
     for axes, (rig_name, rig) in zip(row, COMMON_RIGS.items(), strict=True):
-        takes, rows = wall_takes(rig, walks), []
-        calls = [(takes, name, settings, study.seed) for name, tried in _TRIED.items() for settings in tried]
+        episodes, rows = wall_episodes(rig, walks), []
+        calls = [(episodes, name, settings, study.seed) for name, tried in _TRIED.items() for settings in tried]
         results = iter(study.each(score, calls))
         section.data[rig_name] = {
             name: [one | next(results).figures() for one in tried] for name, tried in _TRIED.items()

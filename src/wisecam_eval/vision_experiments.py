@@ -6,19 +6,19 @@ import math
 
 import numpy as np
 
-from wisecam_eval.closed_loop import STRAYED_AFTER, Outcome
-from wisecam_eval.eyes import EYES
 from wisecam_eval.paper_experiments import BASELINES, CAMERAS, tuned
 from wisecam_eval.pixel_runs import in_room, in_video, in_yard
 from wisecam_eval.report import Part, Section, Table
-from wisecam_eval.sites import room_takes
+from wisecam_eval.rivals import WAYS_OF_SEEING
+from wisecam_eval.scoring import STRAYED_AFTER, Outcome
+from wisecam_eval.sites import room_episodes
 from wisecam_eval.steering import STILL
 from wisecam_eval.study import Study, ratio_with_error
 from wisecam_sim.rigs import PAPER_RIGS
 from wisecam_sim.sensor import ROUGH, Conditions
 
-_SYSTEMS = [("wisecam", "wisecam"), *((eyes, name) for name in BASELINES for eyes in ("differencing", "wisecam"))]
-_EYES_NAMES = {"wisecam": "our tracker", "differencing": "frame differencing", "flow": "optical flow"}
+_SYSTEMS = [("wisecam", "wisecam"), *((seeing, name) for name in BASELINES for seeing in ("differencing", "wisecam"))]
+_NAMES = {"wisecam": "our tracker", "differencing": "frame differencing", "flow": "optical flow"}
 
 
 def _total(outcomes: list[Outcome], name: str) -> float:
@@ -35,7 +35,7 @@ def _figures(outcomes: list[Outcome]) -> dict[str, float]:
         "moves": _total(outcomes, "moves"),
         "minutes": seconds / 60,
         "joules_per_min": 60 * _total(outcomes, "joules") / seconds,
-        "cpu_ms": 1000 * _total(outcomes, "seeing_seconds") / frames,
+        "cpu_ms": 1000 * _total(outcomes, "cpu_seconds") / frames,
     }
 
 
@@ -45,13 +45,15 @@ def _table(title: str, first: str, figures: dict[str, dict[str, float]], forms: 
 
 
 def _room_durations(study: Study, camera: str) -> dict[str, dict[str, float]]:
-    settings = {name: tuned(study, room_takes, PAPER_RIGS[camera], name) for name in ("wisecam", *BASELINES)}
+    settings = {name: tuned(study, room_episodes, PAPER_RIGS[camera], name) for name in ("wisecam", *BASELINES)}
     seeds, data = range(study.seed * 1000, study.seed * 1000 + study.walkers), dict[str, dict[str, float]]()
-    for eyes, name in _SYSTEMS:
-        outcomes = study.each(in_room, [(camera, eyes, (name, settings[name]), seed, study.seconds) for seed in seeds])
+    for seeing, name in _SYSTEMS:
+        outcomes = study.each(
+            in_room, [(study.config, camera, seeing, (name, settings[name]), seed, study.seconds) for seed in seeds]
+        )
         durations = np.array([outcome.lost_at or study.seconds for outcome in outcomes])
         mean, error = ratio_with_error(durations, np.ones(len(durations)))
-        data[f"{name}, {_EYES_NAMES[eyes]}"] = _figures(outcomes) | {
+        data[f"{name}, {_NAMES[seeing]}"] = _figures(outcomes) | {
             "without_loss": float(np.mean([outcome.lost_at is None for outcome in outcomes])),
             "duration_mean": mean,
             "duration_error": error,
@@ -89,13 +91,15 @@ def scenes(study: Study) -> Section:
         "one, as night falls": (1, Conditions(night_from=seconds / 2)),
     }
     data = {
-        name: _figures(study.each(in_yard, [("wisecam", "wisecam", *case, seed, seconds) for seed in seeds]))
+        name: _figures(
+            study.each(in_yard, [(study.config, "wisecam", "wisecam", *case, seed, seconds) for seed in seeds])
+        )
         for name, case in cases.items()
     }
     data["nobody, in rain and wind"] = _figures(
-        [in_yard("wisecam", "wisecam", 0, ROUGH, study.seed, 2 * study.seconds)]
+        [in_yard(study.config, "wisecam", "wisecam", 0, ROUGH, study.seed, 2 * study.seconds)]
     )
-    outcomes = study.each(in_video, [("wisecam", "wisecam", folder) for folder in study.videos])
+    outcomes = study.each(in_video, [(study.config, "wisecam", "wisecam", folder) for folder in study.videos])
     data |= {str(folder): _figures([outcome]) for folder, outcome in zip(study.videos, outcomes, strict=True)}
     forms = {
         **{"minutes": ("minutes", ".1f"), "boxed": ("a box", ".1%"), "on_someone": ("on someone", ".1%")},
@@ -114,16 +118,18 @@ def scenes(study: Study) -> Section:
 def detectors(study: Study) -> Section:
     seconds, seeds = study.seconds / 5, range(study.seed, study.seed + math.ceil(study.walkers / 15))
     data = {}
-    for eyes in EYES:
+    for seeing in WAYS_OF_SEEING:
         runs = {
-            f"yard, {name}": study.each(in_yard, [(eyes, STILL, people, Conditions(), seed, seconds) for seed in seeds])
+            f"yard, {name}": study.each(
+                in_yard, [(study.config, seeing, STILL, people, Conditions(), seed, seconds) for seed in seeds]
+            )
             for name, people in (("one walker", 1), ("three walkers", 3))
         }
-        outcomes = study.each(in_video, [(eyes, STILL, folder) for folder in study.videos])
+        outcomes = study.each(in_video, [(study.config, seeing, STILL, folder) for folder in study.videos])
         runs |= {str(folder): [outcome] for folder, outcome in zip(study.videos, outcomes, strict=True)}
         for scene, found in runs.items():
             figures = _figures(found)
-            data[f"{scene}: {_EYES_NAMES[eyes]}"] = figures | {"failure_rate": 1 - figures["on_same_person"]}
+            data[f"{scene}: {_NAMES[seeing]}"] = figures | {"failure_rate": 1 - figures["on_same_person"]}
     forms = {"failure_rate": ("failure rate", ".1%"), "switches": ("switches", ".0f"), "cpu_ms": ("ms a frame", ".1f")}
     parts: list[Part] = [
         "The paper's Fig. 11, with a still camera. A frame fails when no box is on the person who was found first.",

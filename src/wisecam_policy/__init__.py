@@ -8,10 +8,10 @@ from typing import Any
 
 from wisecam_core import Rig, WiseCamError
 from wisecam_core.errors import check_names
+from wisecam_policy.actors import Paper, WiseCam
 from wisecam_policy.baselines import Feedback, Grid
 from wisecam_policy.controller import Controller
 from wisecam_policy.lazy import Lazy
-from wisecam_policy.learned import Paper, WiseCam
 from wisecam_policy.speed_servo import SpeedServo
 
 __all__ = ["CONTROLLERS", "Controller", "make_controller"]

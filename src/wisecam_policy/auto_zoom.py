@@ -6,9 +6,9 @@ import math
 
 from wisecam_core import Observation
 from wisecam_core.geometry import to_plane
+from wisecam_policy.alpha_beta import AlphaBetaFilter
 from wisecam_policy.glimpse import Glimpse
 from wisecam_policy.in_flight import InFlight
-from wisecam_policy.pace import Pace
 
 _GAIN = 4.0  # 1/s
 _FASTEST_IN, _FASTEST_OUT = 0.6, 1.2  # of the magnification's logarithm, a second
@@ -27,7 +27,7 @@ class AutoZoom:
         self.forget()
 
     def forget(self) -> None:
-        self._pace: Pace | None = None
+        self._pace: AlphaBetaFilter | None = None
         self._in_flight, self._zooming = InFlight(), False
         self._fitting, self._doubted_at = 0.0, -math.inf
 
@@ -56,7 +56,7 @@ class AutoZoom:
         )
         share = 1 - math.exp((self._pace.time - glimpse.time) / _SIZE_MEMORY) if self._pace else 1.0
         self._fitting += share * (math.log(zoom * self.size / max(size, 1e-3)) - self._fitting)
-        self._pace = self._pace or Pace(glimpse.time, glimpse.centroid, memory=0.3)
+        self._pace = self._pace or AlphaBetaFilter(glimpse.time, glimpse.centroid, memory=0.3)
         self._pace.update(glimpse.time, glimpse.centroid)
         if observation.confidence < _DOUBTFUL or any(
             abs(edge) > _AT_THE_EDGE * side for edge, side in zip(outer, frame, strict=True)

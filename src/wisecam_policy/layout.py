@@ -72,7 +72,7 @@ def start_seconds(start_energy: Any, move_power: Any) -> Any:
     return np.minimum(start_energy / np.maximum(move_power, 1e-6), 1.0)
 
 
-class Sightings:
+class History:
     """The recent sightings of one or many cameras, read at fixed AGES whatever the frame times were."""
 
     def __init__(self, cameras: int, kept: int) -> None:

@@ -6,9 +6,9 @@ import math
 
 from wisecam_core import Angles, Rig
 from wisecam_core.geometry import to_plane
+from wisecam_policy.alpha_beta import AlphaBetaFilter
 from wisecam_policy.controller import Controller
 from wisecam_policy.glimpse import Glimpse
-from wisecam_policy.pace import Pace
 
 _LEAST_ROOM = 0.25  # of the half-view, so that a person who fills the picture does not cause endless moves
 _BLIND_PURSUIT = 0.6  # s for which an unseen person is assumed to walk on
@@ -26,13 +26,13 @@ class Lazy(Controller):
         self.economy, self._lead = economy, lead
 
     def _forget(self) -> None:
-        self._pace: Pace | None = None
+        self._pace: AlphaBetaFilter | None = None
         self._size = [0.0, 0.0]
 
     def _steer(self, glimpse: Glimpse) -> Angles | None:
         frame = [math.tan(view / 2) for view in glimpse.view]
         if glimpse.centroid is not None:
-            self._pace = self._pace or Pace(glimpse.time, glimpse.centroid)
+            self._pace = self._pace or AlphaBetaFilter(glimpse.time, glimpse.centroid)
             self._pace.update(glimpse.time, glimpse.centroid)
             middle, outer = to_plane(glimpse.gaze, glimpse.centroid), to_plane(glimpse.gaze, glimpse.boundary)
             self._size = [abs(outer[axis] - middle[axis]) / frame[axis] for axis in (0, 1)]

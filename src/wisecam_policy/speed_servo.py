@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from wisecam_core import Angles, Rig
+from wisecam_policy.alpha_beta import AlphaBetaFilter
 from wisecam_policy.controller import Controller
 from wisecam_policy.glimpse import Glimpse
 from wisecam_policy.in_flight import InFlight
-from wisecam_policy.pace import Pace
 
 _BLIND_PURSUIT = 0.4  # s for which an unseen target is assumed to go on
 _WAKES_AT, _RESTS_AT = 0.025, 0.008  # of the view, in a second: a target who stands costs no moves
@@ -24,7 +24,7 @@ class SpeedServo(Controller):
         self._gain = gain
 
     def _forget(self) -> None:
-        self._pace: Pace | None = None
+        self._pace: AlphaBetaFilter | None = None
         self._in_flight, self._turning = (InFlight(), InFlight()), [False, False]
         self._time_before, self._period = 0.0, 0.1
 
@@ -49,11 +49,13 @@ class SpeedServo(Controller):
             sent.add(glimpse.time, speed)
         return speeds[0], speeds[1]
 
-    def _followed(self, glimpse: Glimpse) -> Pace | None:
+    def _followed(self, glimpse: Glimpse) -> AlphaBetaFilter | None:
         if self._pace:
             self._period += 0.2 * (min(glimpse.time - self._time_before, 1.0) - self._period)
         self._time_before = glimpse.time
         if glimpse.centroid is not None:
-            self._pace = self._pace or Pace(glimpse.time, glimpse.centroid, memory=0.07 + 0.4 * glimpse.delay)
+            self._pace = self._pace or AlphaBetaFilter(
+                glimpse.time, glimpse.centroid, memory=0.07 + 0.4 * glimpse.delay
+            )
             self._pace.update(glimpse.time, glimpse.centroid)
         return self._pace if self._pace and glimpse.time - self._pace.time <= _BLIND_PURSUIT else None

@@ -9,9 +9,8 @@ from enum import StrEnum
 
 from wisecam_core import HOLD, Angles, Command, Controls, Observation
 from wisecam_core.geometry import angle_between, nearest_turn, to_plane
+from wisecam_policy.alpha_beta import AlphaBetaFilter
 from wisecam_policy.controller import Controller
-from wisecam_policy.pace import Pace
-from wisecam_policy.steady_time import SteadyTime
 
 PATIENCE = 1.0  # s without a sighting that are still the controller's business
 _LOOK = 1.5  # s of steady picture at each stop of a search, for the detector
@@ -32,15 +31,17 @@ class Supervisor:
     def __init__(self, controller: Controller, home: Angles, home_after: float) -> None:
         self.controller, self.home, self._home_after = controller, home, home_after
         self.state = State.WAITING
-        self._target, self._time = 0, SteadyTime()
-        self._pace: Pace | None = None
+        self._target = 0
+        self._pace: AlphaBetaFilter | None = None
         self._goal: Angles | None = None
         self._stops: list[Angles] = []
         self._tour: list[Angles] = []  # where to look for home
         self._home_misses, self._tour_waits_until = 0, -math.inf
         self._settled_at = self._steered_at = -math.inf
         self._backing_out_since: float | None = None
-        self._dismissed = 0  # the target from when the head was called home, until the tracker has let them go
+        self.dismissed: int | None = (
+            None  # the target from when the head was called home, until the tracker has let them go
+        )
 
     @property
     def goal(self) -> Angles | None:
@@ -48,16 +49,16 @@ class Supervisor:
 
     def obey(self, observation: Observation, target: int, home_misses: int, controls: Controls) -> Command:
         """A decision, with people's controls before it. A pause stops every move but theirs."""
-        self.controller.economy, observation = controls.economy, self._time.apply(observation)
-        self._dismissed = self._dismissed if target == self._dismissed else 0
+        self.controller.economy = controls.economy
+        self.dismissed = self.dismissed if target and target == self.dismissed else None
         if controls.goal_dropped:
-            self.goal_dropped()
+            self._goal_dropped()
         pausing = controls.paused and self.state is not State.PAUSED
         self._goal = None if pausing else self._goal
         if controls.paused or self.state is State.PAUSED or controls.go_home:
             self.state, self._pace, self._tour = State.PAUSED if controls.paused else State.WAITING, None, []
         if controls.go_home:
-            self._dismissed = target
+            self.dismissed = target
             return replace(self._send(self.home, observation), zoom=1.0 if self.controller.zoom.cap > 1 else None)
         if any(controls.nudge):
             pan, tilt = self._goal or observation.gaze
@@ -67,20 +68,17 @@ class Supervisor:
             return self._send(goal, observation)
         if controls.paused:
             return Command(stop=pausing)
-        if target == self._dismissed:
+        if target == self.dismissed:
             observation = replace(observation, target=None)
-        return self._decide(observation, target, home_misses)
+        return self.decide(observation, target, home_misses)
 
-    def goal_dropped(self) -> None:
+    def _goal_dropped(self) -> None:
         """The driver stopped the head or started afresh, so the last goal is no longer in force."""
         self._goal, self._tour = None, []  # on a tour, it means that home was found and the pose corrected
         self.controller.reset()
 
     def decide(self, observation: Observation, target: int, home_misses: int = 0) -> Command:
         """`target` is the tracker's number for the person; `home_misses` grows when it does not recognise home."""
-        return self._decide(self._time.apply(observation), target, home_misses)
-
-    def _decide(self, observation: Observation, target: int, home_misses: int) -> Command:
         if home_misses > self._home_misses:
             _log.warning("the view at home is not the known one; looking around for that")
             self._tour = self._all_around(observation)
@@ -135,7 +133,7 @@ class Supervisor:
 
     def _sighted(self, time: float, centroid: Angles, target: int) -> None:
         if self._pace is None or target != self._target or self.state is not State.TRACKING:
-            self._pace, self._settled_at = Pace(time, centroid, memory=0.4), -math.inf
+            self._pace, self._settled_at = AlphaBetaFilter(time, centroid, memory=0.4), -math.inf
             self.controller.reset(self._goal)
         self._pace.update(time, (nearest_turn(centroid[0], self._pace.place[0]), centroid[1]))
         self.state, self._target = State.TRACKING, target

@@ -19,6 +19,7 @@ class Driver:
     def __init__(self, gimbal: Gimbal, settings: DriverSettings, now: float) -> None:
         self.gimbal, self._settings = gimbal, settings
         self.meter = settings.model()  # the energy is modelled from the goals, for every kind of head alike
+        self.goal: Angles | None = None  # the one in force
         self._halts = self._dropped = 0
         self._heard_at = math.inf
         self._refusing = False
@@ -54,7 +55,7 @@ class Driver:
         self.meter.pose(now)
         pose = self.gimbal.poll(now)
         if self.gimbal.dropped_goals != self._dropped:
-            self._dropped = self.gimbal.dropped_goals
+            self._dropped, self.goal = self.gimbal.dropped_goals, None
             self.meter.place(pose)
             if self._speeds.in_force:
                 self.gimbal.turn_at((0.0, 0.0), now)
@@ -68,7 +69,7 @@ class Driver:
         return pose
 
     def stop(self, now: float) -> None:
-        self._heard_at = math.inf
+        self._heard_at, self.goal = math.inf, None
         self._halts += 1
         self._speeds.cancel()
         self._zoom_speed.cancel()
@@ -87,9 +88,11 @@ class Driver:
                 pan, tilt = self.meter.pose(now)
                 self.meter.shift((self._pose[0] - pan, self._pose[1] - tilt))
             self._speeds.cancel()
-            self.gimbal.turn_to(goal := self._settings.clamp(command.angles), now)
-            self.meter.turn_to(goal, now)
+            self.goal = self._settings.clamp(command.angles)
+            self.gimbal.turn_to(self.goal, now)
+            self.meter.turn_to(self.goal, now)
         elif command.speeds is not None:
+            self.goal = None
             self._speeds.set(command.speeds, now)
 
     def _zoom(self, command: Command, now: float) -> None:

@@ -1,4 +1,4 @@
-"""The driver nodes: commands in, joint_states out. The device and the watchdog have a thread of their own."""
+"""The driver node: commands in, joint_states out. The device and the watchdog have a thread of their own."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import math
 import queue
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from wisecam.msg import CriticalPoints, HeadState, RotationCommand
 
@@ -14,25 +13,24 @@ from wisecam_core.claims import claim_devices
 from wisecam_core.messages import pair, to_command, to_seconds
 from wisecam_ptz_driver.driver import Driver
 from wisecam_ptz_driver.gimbal import Gimbal
-from wisecam_ptz_driver.servo import ServoSettings, open_servos
 from wisecam_ptz_driver.settings import DriverSettings
-from wisecam_ptz_driver.simulated import SimulatedGimbal
-from wisecam_ptz_driver.stepper.settings import StepperSettings
-from wisecam_ptz_driver.wire.opening import open_wire
-from wisecam_ptz_driver.wire.settings import PelcoSettings, ViscaSettings
 from wisecam_ros import topics
 from wisecam_ros.conversions import from_pose, header, to_time
 from wisecam_ros.stage import Stage
 
-S = TypeVar("S", bound=DriverSettings)
 _TICK = 0.02  # s, one servo period
 _RESTING_TICK = 0.1
 _SETTLING = 0.5  # s after a move for which poses still come every tick
 _STATE_EVERY = 0.25
 
 
-class DriverNode(Stage[S]):
-    def __init__(self, settings: type[S], open_gimbal: Callable[[S], Gimbal], arguments: list[str] | None) -> None:
+class DriverNode(Stage[DriverSettings]):
+    def __init__(
+        self,
+        settings: type[DriverSettings],
+        open_gimbal: Callable[[DriverSettings], Gimbal],
+        arguments: list[str] | None,
+    ) -> None:
         super().__init__("driver", settings, arguments)
         self.closers.enter_context(claim_devices(self.settings.devices))
         self.driver = Driver(open_gimbal(self.settings), self.settings, time.monotonic())
@@ -53,6 +51,7 @@ class DriverNode(Stage[S]):
 
     def _drive(self) -> None:
         moved_at, reported_at, pose = time.monotonic(), -math.inf, None
+        goal = self.driver.goal
         try:
             while not self.closing.is_set():
                 busy = time.monotonic() - moved_at < _SETTLING + self.settings.command_delay
@@ -60,8 +59,8 @@ class DriverNode(Stage[S]):
                 now = time.monotonic()
                 before, pose = pose, self._publish_pose(now)
                 moved_at = moved_at if self.driver.meter.at_rest and pose == before else now
-                if now - reported_at >= _STATE_EVERY:
-                    reported_at = now
+                if now - reported_at >= _STATE_EVERY or self.driver.goal != goal:
+                    reported_at, goal = now, self.driver.goal
                     self._send_state(self._state())
         finally:
             self.driver.close(time.monotonic())
@@ -91,8 +90,8 @@ class DriverNode(Stage[S]):
             pan_range=settings.pan_range,
             tilt_range=settings.tilt_range,
             home=settings.home,
-            speed=math.radians(settings.speed_deg),
-            acceleration=math.radians(settings.acceleration_deg),
+            speed=settings.speed,
+            acceleration=settings.acceleration,
             command_delay=settings.command_delay,
             move_power=settings.move_power,
             start_energy=settings.start_energy,
@@ -101,35 +100,10 @@ class DriverNode(Stage[S]):
             halted=to_time(self._halted),
             zoom_max=float(settings.zoom_max),
             paused=self._paused,
+            has_goal=self.driver.goal is not None,
+            goal=self.driver.goal or (0.0, 0.0),
             name=", ".join(settings.devices),
             moves=usage.moves,
             travel=usage.travel,
             joules=usage.joules(settings.move_power, settings.start_energy),
         )
-
-
-class SimDriverNode(DriverNode[DriverSettings]):
-    def __init__(self, arguments: list[str] | None = None) -> None:
-        super().__init__(DriverSettings, SimulatedGimbal, arguments)
-
-
-class ServoDriverNode(DriverNode[ServoSettings]):
-    def __init__(self, arguments: list[str] | None = None) -> None:
-        super().__init__(ServoSettings, open_servos, arguments)
-
-
-class StepperDriverNode(DriverNode[StepperSettings]):
-    def __init__(self, arguments: list[str] | None = None) -> None:
-        from wisecam_ptz_driver.stepper.gimbal import open_stepper  # zeep is large, and other heads do without
-
-        super().__init__(StepperSettings, open_stepper, arguments)
-
-
-class ViscaDriverNode(DriverNode[ViscaSettings]):
-    def __init__(self, arguments: list[str] | None = None) -> None:
-        super().__init__(ViscaSettings, open_wire, arguments)
-
-
-class PelcoDriverNode(DriverNode[PelcoSettings]):
-    def __init__(self, arguments: list[str] | None = None) -> None:
-        super().__init__(PelcoSettings, open_wire, arguments)

@@ -11,9 +11,8 @@ from pydantic import model_validator
 from wisecam_core import Angles, WiseCamError
 from wisecam_core.settings import setting
 from wisecam_ptz_driver.gimbal import Gimbal
-from wisecam_ptz_driver.pca9685 import Bus, Pca9685, open_bus
+from wisecam_ptz_driver.pca9685 import Bus, Pca9685
 from wisecam_ptz_driver.settings import KIND, DriverSettings
-from wisecam_sim.pca9685 import Pca9685Chip, Servo, ServoBracket
 
 _CHECK_EVERY = 0.5  # s between looks at whether the chip has been reset
 _log = logging.getLogger(__name__)
@@ -89,8 +88,8 @@ class ServoSettings(DriverSettings):
 class ServoGimbal(Gimbal):
     """Left to itself a servo jumps at full power, so the pulses are ramped along the motor model."""
 
-    def __init__(self, settings: ServoSettings, bus: Bus, bracket: ServoBracket | None = None) -> None:
-        self._settings, self._bracket = settings, bracket
+    def __init__(self, settings: ServoSettings, bus: Bus) -> None:
+        self._settings = settings
         self._axes = settings.axis("pan"), settings.axis("tilt")
         self._chip = Pca9685(bus, settings.i2c_address, settings.oscillator_mhz * 1e6)
         self._ramp = settings.model()
@@ -153,21 +152,5 @@ class ServoGimbal(Gimbal):
                 self._chip.send(axis.channel, pulse)
             self._sent = pulses
 
-    def true_pose(self, now: float) -> Angles | None:
-        return self._bracket.true_pose(now) if self._bracket else None
-
     def close(self) -> None:
         self._chip.close()
-
-
-def emulate_servos(settings: ServoSettings) -> tuple[Pca9685Chip, ServoBracket]:
-    """A chip and a bracket that are as the settings say."""
-    chip, axes = Pca9685Chip(settings.i2c_address, settings.oscillator_mhz * 1e6), map(settings.axis, ("pan", "tilt"))
-    pan, tilt = (Servo(axis.channel, axis.seconds_per_radian, axis.centre) for axis in axes)
-    return chip, ServoBracket(chip, pan, tilt)
-
-
-def open_servos(settings: ServoSettings) -> Gimbal:
-    if settings.emulate:
-        return ServoGimbal(settings, *emulate_servos(settings))
-    return ServoGimbal(settings, open_bus(settings.i2c_bus))

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from wisecam_core import Angles, Rig
+from wisecam_core import Angles
 from wisecam_core.geometry import clamp
 from wisecam_core.head import ModelledHead, ModelledZoom
 from wisecam_core.settings import Settings, setting
@@ -75,19 +75,23 @@ class DriverSettings(Settings):
         return radians(self.home_pan_deg), radians(self.home_tilt_deg)
 
     @property
+    def speed(self) -> float:
+        return radians(self.speed_deg)
+
+    @property
+    def acceleration(self) -> float:
+        return radians(self.acceleration_deg)
+
+    @property
     def top_speeds(self) -> Angles:
-        return radians(self.speed_deg), radians(self.speed_deg)
+        return self.speed, self.speed
 
     def model(self, delay: float = 0.0) -> ModelledHead:
-        return ModelledHead(self.top_speeds, radians(self.acceleration_deg), delay, self.home)
+        return ModelledHead(self.top_speeds, self.acceleration, delay, self.home)
 
     @property
     def zoom_max(self) -> float:
         return self.zooms[-1]
-
-    def rig(self, view: Angles, video_delay: float) -> Rig:
-        motors = radians(self.speed_deg), radians(self.acceleration_deg), self.command_delay
-        return Rig(*view, self.pan_range, self.tilt_range, *motors, video_delay, self.move_power, self.start_energy)
 
     def zoom_model(self, delay: float = 0.0) -> ModelledZoom:
         return ModelledZoom(self.zoom_rate, delay)

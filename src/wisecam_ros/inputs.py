@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
-import threading
 from collections import deque
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
+from weakref import WeakKeyDictionary
 
 from sensor_msgs.msg import CameraInfo, Image, JointState
 
 from wisecam_core import Frame, WiseCamError
+from wisecam_core.clock import SteadyClock
 from wisecam_core.head import PoseHistory
 from wisecam_core.messages import to_picture, to_pose, to_seconds, to_zoom
 from wisecam_ros import topics
 from wisecam_ros.shortcut import Delivery
 from wisecam_ros.stage import Stage
 from wisecam_vision.camera_info import from_message
+from wisecam_vision.camera_motion import CameraMotion
 from wisecam_vision.intake import RawFrame, take_in
 
 _SAME_CLOCK = 0.02  # s
 _LATENESSES = 10  # of which the least counts
 _CLOCK_JUMP = 1.0  # s; the network's delay varies by less
-_latest = threading.local()  # one thread carries a frame through all of its camera's nodes
 
 
 class PoseInput(PoseHistory):
@@ -56,27 +57,42 @@ class Repeats:
         return repeated
 
 
-def _taken_in(image: Image, info: CameraInfo) -> Frame:
-    """The nodes of one process get the very same message, and it is taken in once for them all."""
-    if getattr(_latest, "image", None) is image:
-        return _latest.frame
-    if (camera := from_message(info)) is None:
-        raise WiseCamError("its camera_info is not calibrated")
-    _latest.frame, _latest.image = take_in(RawFrame(to_picture(image), to_seconds(image.header.stamp), camera)), image
-    return _latest.frame
+class Intake:
+    """One for all of a camera's nodes in one process. They get the very same message, and it is taken in once."""
+
+    _shared: ClassVar[WeakKeyDictionary[object, Intake]] = WeakKeyDictionary()
+
+    def __init__(self) -> None:
+        self.clock, self.motion = SteadyClock(), CameraMotion()
+        self._image: Image | None = None
+
+    @classmethod
+    def of(cls, stage: Stage[Any]) -> Intake:
+        return cls._shared.setdefault(stage.shortcut or stage, Intake())
+
+    def take(self, image: Image, info: CameraInfo) -> Frame:
+        if image is not self._image:
+            if (camera := from_message(info)) is None:
+                raise WiseCamError("its camera_info is not calibrated")
+            raw = RawFrame(to_picture(image), to_seconds(image.header.stamp) + self.clock.lead, camera)
+            self._frame, self._image = take_in(raw), image
+        return self._frame
 
 
 class FrameInput:
     """Joins each image to the camera_info of the same stamp, whichever comes first."""
 
     def __init__(
-        self, stage: Stage[Any], on_frame: Callable[[Frame], None], takes: Callable[[float], bool] = lambda stamp: True
+        self,
+        stage: Stage[Any],
+        on_frame: Callable[[Frame, float], None],
+        takes: Callable[[float], bool] = lambda stamp: True,
     ) -> None:
-        """`takes` is asked with each stamp, so that a frame that is not wanted is not even decoded."""
+        """`on_frame` also gets the message's own stamp. A frame that `takes` does not want is not even decoded."""
         self._on_frame, self._takes, self._log = on_frame, takes, stage.get_logger()
         self._infos: deque[CameraInfo] = deque(maxlen=10)
         self._image: Image | None = None
-        self._repeats = Repeats()
+        self._repeats, self._intake = Repeats(), Intake.of(stage)
         self._stops = [stage.listen(topics.CAMERA_INFO, self._on_info)]
         self._stops += [stage.listen(topic, self._on_image) for topic in topics.FRAMES]
 
@@ -91,7 +107,7 @@ class FrameInput:
     def _on_image(self, image: Image) -> None:
         if self._repeats.is_one(stamp := to_seconds(image.header.stamp)):
             return
-        self._image = image if self._takes(stamp) else None
+        self._image = image if self._takes(self._intake.clock.steady(stamp)) else None
         self._deliver()
 
     def _deliver(self) -> None:
@@ -102,8 +118,8 @@ class FrameInput:
             return
         self._image = None
         try:
-            frame = _taken_in(image, info)
+            frame = self._intake.take(image, info)
         except WiseCamError as error:
             self._log.error(f"skipping a frame: {error}", throttle_duration_sec=10.0)
         else:
-            self._on_frame(frame)
+            self._on_frame(frame, to_seconds(image.header.stamp))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Collection
@@ -18,6 +19,7 @@ from rclpy.qos import DurabilityPolicy
 from wisecam_core import WiseCamError
 from wisecam_core.claims import claim_nodes
 from wisecam_core.settings import Settings
+from wisecam_ros.arguments import wiring_among
 from wisecam_ros.shortcut import Delivery, Listener, Shortcut
 from wisecam_ros.topics import FRAMES, Topic
 
@@ -34,11 +36,12 @@ class Stage(Node, Generic[S]):
         self.closing, self.closers = threading.Event(), ExitStack()  # those run once the workers have ended
         self.finished = False  # it has no more to do, and nor has the graph
         self._workers: list[threading.Thread] = []
-        self._shortcut = Shortcut.current()
-        if self._shortcut:
-            self._shortcut.closers.callback(self.close)
+        self.shortcut = Shortcut.current()
+        if self.shortcut:
+            self.shortcut.closers.callback(self.close)
         self.closers.callback(self.destroy_node)
         self.closers.enter_context(claim_nodes(self.get_namespace(), (name, *self.stands_in_for)))
+        self.wiring = wiring_among(sys.argv if arguments is None else arguments)
         given = {key: found.value for key, found in self.get_parameters_by_prefix("").items() if key not in _ROS_OWN}
         self.settings, self.given = settings.checked(name, given), set(given)
         for key, field in settings.model_fields.items():
@@ -51,7 +54,7 @@ class Stage(Node, Generic[S]):
         return self.get_clock().now().nanoseconds / 1e9
 
     def sender(self, topic: Topic) -> Callable[[Any], None]:
-        publisher, shortcut = self.create_publisher(*topic), self._shortcut
+        publisher, shortcut = self.create_publisher(*topic), self.shortcut
         name, is_frame = publisher.topic_name, topic in FRAMES
         is_kept = topic.qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
 
@@ -72,7 +75,7 @@ class Stage(Node, Generic[S]):
         self, topic: Topic, callback: Callable[[Any, Delivery], None], at_once: bool = False
     ) -> Callable[[], None]:
         """With `at_once`, the callback may come on any thread."""
-        name, shortcut = self.resolve_topic_name(topic.name), self._shortcut
+        name, shortcut = self.resolve_topic_name(topic.name), self.shortcut
         listener = Listener(self.get_name(), name, callback, deque(maxlen=topic.qos.depth), at_once)
 
         def from_dds(message: Any, delivery: Delivery) -> None:

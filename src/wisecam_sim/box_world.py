@@ -24,7 +24,7 @@ _FILLS_THE_FRAME = 1.6  # a person who covers this much of the frame's span of 2
 
 
 @dataclass(frozen=True)
-class Take:
+class Episode:
     """One walker before one camera."""
 
     rig: Rig
@@ -35,7 +35,7 @@ class Take:
     miss_chance: float = 0.02
 
 
-class Sightings(NamedTuple):
+class NoisyBoxes(NamedTuple):
     time: Array
     gaze: Array
     target: Array  # centroid pan, tilt; boundary point pan, tilt
@@ -57,15 +57,15 @@ class BoxWorld:
         self.gaze, self.velocity, self.goal, self.lowest, self.highest = np.zeros((5, count, 2))
         self.view, self.body, self.move_left = np.ones((3, count, 2))
 
-    def begin(self, rows: Array, takes: Sequence[Take]) -> None:
+    def begin(self, rows: Array, episodes: Sequence[Episode]) -> None:
         """Start these cameras afresh, at rest and facing their walkers."""
-        for row, take in zip(rows, takes, strict=True):
-            rig, path = take.rig, take.path[: self._paths.shape[1]]
+        for row, episode in zip(rows, episodes, strict=True):
+            rig, path = episode.rig, episode.path[: self._paths.shape[1]]
             self._paths[row, : len(path)], self._paths[row, len(path) :] = path, path[-1]
             self.time[row] = self.delay[row] = rig.delay
             self.walk_ends[row] = len(path) * SAMPLE_PERIOD
-            self.period[row], self.body[row], self.view[row] = take.frame_period, take.body, (rig.hfov, rig.vfov)
-            self._box_noise[row], self._miss_chance[row] = take.box_noise, take.miss_chance
+            self.period[row], self.body[row], self.view[row] = episode.frame_period, episode.body, (rig.hfov, rig.vfov)
+            self._box_noise[row], self._miss_chance[row] = episode.box_noise, episode.miss_chance
             self.speed[row], self.acceleration[row] = rig.speed, rig.acceleration
             self.move_power[row], self.start_energy[row] = rig.move_power, rig.start_energy
             self.lowest[row], self.highest[row] = zip(rig.pan_range, rig.tilt_range, strict=True)
@@ -112,7 +112,7 @@ class BoxWorld:
         edges = self.edges(self.gaze if gaze is None else gaze, self.places(self.time[:, None]))
         return _share_in_view(*edges)[:, 0]
 
-    def look(self) -> Sightings:
+    def look(self) -> NoisyBoxes:
         """What the controllers are shown now."""
         time, frames_ago = self.time - self.delay, self.delay / self.period
         whole = frames_ago.astype(int)
@@ -124,7 +124,7 @@ class BoxWorld:
         low, high = np.clip((low, high) + noise, -1, 1) * np.tan(self.view / 2)
         outer = np.where(np.abs(low) > np.abs(high), low, high)
         target = np.column_stack([*from_plane(*gaze.T, *((low + high) / 2).T), *from_plane(*gaze.T, *outer.T)])
-        return Sightings(time, gaze, target, seen)
+        return NoisyBoxes(time, gaze, target, seen)
 
 
 def bearing(places: Array) -> Array:

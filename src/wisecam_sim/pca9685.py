@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from wisecam_core import Angles
 from wisecam_core.head import ModelledHead
-from wisecam_sim.slack import Backlash
+from wisecam_sim.backlash import Backlash
 
 _MODE1, _FIRST_CHANNEL, _LAST_CHANNEL_END, _ALL_CHANNELS, _PRESCALE = 0x00, 0x06, 0x45, 0xFA, 0xFE
 _DEAD_BAND = 5e-6  # s of pulse that a servo does not answer

@@ -40,7 +40,7 @@ class Anchor:
     def locate(self, frame: Frame, believed: Angles) -> Angles | None:
         """The true gaze, if it is time to look and home is in the picture."""
         self._widest = max(self._widest, frame.lens.view[0])
-        if abs(frame.stamp - self._tried_at) < _EVERY or frame.lens.view[0] < 0.98 * self._widest:
+        if frame.stamp - self._tried_at < _EVERY or frame.lens.view[0] < 0.98 * self._widest:
             return None
         self._tried_at, picture = frame.stamp, shrink(frame.picture, _SIDE)
         lens, seen = frame.lens.resized(*picture.shape[1::-1]), landmarks(picture, frame.border)

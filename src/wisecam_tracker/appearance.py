@@ -11,7 +11,7 @@ from wisecam_core import Box
 from wisecam_core.arrays import Array, Picture
 from wisecam_core.geometry import scale_box
 from wisecam_tracker.features import cut, patch
-from wisecam_tracker.surroundings import Surroundings
+from wisecam_vision.background import BackgroundModel
 
 _LEVELS = 10  # of brightness, and of each of two hues
 _BINS = _LEVELS**3
@@ -55,7 +55,7 @@ class ColourOdds:
         self._likelihood = ((self._counts[0] + 1.5e-4) / (self._counts.sum(axis=0) + 4e-4)).astype(np.float32)
 
 
-def describe(scene: Surroundings, box: Box) -> Array:
+def describe(scene: BackgroundModel, box: Box) -> Array:
     """A colour histogram for each band of the body, of what is not known to be background."""
     return band_colours(patch(scene, box, _SIZE), cut(scene.background_showing, scale_box(box, scene.scale), _SIZE))
 
@@ -77,7 +77,7 @@ def likeness(first: Array, second: Array, banded: float = 0.6) -> float:
     )
 
 
-class Looks:
+class Appearance:
     """Two memories of the target's description: a recent one, and a slow one of only the frames beyond doubt."""
 
     def __init__(self, description: Array) -> None:

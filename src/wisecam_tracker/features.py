@@ -10,7 +10,7 @@ import numpy as np
 from wisecam_core import Box
 from wisecam_core.arrays import Array, Picture
 from wisecam_core.geometry import scale_box
-from wisecam_tracker.surroundings import Surroundings
+from wisecam_vision.background import BackgroundModel
 
 CELL = 4  # pixels
 _ORIENTATIONS = 9
@@ -24,7 +24,7 @@ def cut(picture: Picture, window: Box, size: tuple[int, int], border: int = cv2.
     return cv2.warpAffine(picture, to_picture, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=border)
 
 
-def patch(scene: Surroundings, window: Box, size: tuple[int, int]) -> Picture:
+def patch(scene: BackgroundModel, window: Box, size: tuple[int, int]) -> Picture:
     """From the small picture where that has detail enough, because it does not alias."""
     if window[3] * scene.scale > 0.9 * size[1]:
         return scene.evenly_exposed(cut(scene.small, scale_box(window, scene.scale), size))

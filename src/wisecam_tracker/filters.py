@@ -11,7 +11,7 @@ from wisecam_core.arrays import Array
 from wisecam_core.geometry import box_around, box_middle
 from wisecam_tracker.features import CELL, gradients, gradients_and_colour, patch
 from wisecam_tracker.fourier import Fourier
-from wisecam_tracker.surroundings import Surroundings
+from wisecam_vision.background import BackgroundModel
 
 _TARGET_CELLS = 90
 _PADDING = 1.55  # of the target's mean side, shared between opposite sides
@@ -84,7 +84,7 @@ class ScaleFilter:
         self._taper = np.hanning(len(self._RUNGS) + 2)[1:-1, None].astype(np.float32)
         self._numerator: Array | None = None
 
-    def spectrum(self, scene: Surroundings, box: Box) -> Array:
+    def spectrum(self, scene: BackgroundModel, box: Box) -> Array:
         (x, y), sizes = box_middle(box), 1.15 * self._STEP ** self._RUNGS[:, None] * box[2:]
         ladder = np.concatenate([patch(scene, box_around(x, y, *size), self._size) for size in sizes.tolist()])
         features = gradients(ladder).swapaxes(0, 1).reshape(len(self._RUNGS), -1)

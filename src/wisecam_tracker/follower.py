@@ -10,6 +10,7 @@ import numpy as np
 
 from wisecam_core import Angles, Box, Frame, Lens, Observation
 from wisecam_core.arrays import Array
+from wisecam_core.controls import Select
 from wisecam_core.geometry import (
     box_around,
     box_corners,
@@ -19,15 +20,17 @@ from wisecam_core.geometry import (
     overlap,
     shared_area,
 )
-from wisecam_detector.detection import Detection, Detections
-from wisecam_detector.detector import DOZES_AFTER, DOZING_PERIOD
+from wisecam_detector.detection import DOZES_AFTER, DOZING_PERIOD, Detection, Detections
 from wisecam_tracker import Sighting
 from wisecam_tracker.anchor import Anchor, read_view
+from wisecam_tracker.freeze import FreezeGuard
 from wisecam_tracker.gaze import GazeFilter
 from wisecam_tracker.settings import TrackerSettings
 from wisecam_tracker.silhouette import moving_boxes, on_foreground
-from wisecam_tracker.surroundings import Surroundings
 from wisecam_tracker.target import Target
+from wisecam_tracker.visit import VisitClock
+from wisecam_vision.background import BackgroundModel
+from wisecam_vision.camera_motion import CameraMotion
 
 _UNSURE_AFTER = 0.5  # s with an unchecked box, after which the detector is asked
 _DISMISSED_FOR = 3.0  # s out of sight, after which whoever was let go is a newcomer again
@@ -36,26 +39,21 @@ _MOSTLY_BACKGROUND = 0.2  # the covered share of a chosen box; they may have sto
 
 
 @dataclass(frozen=True)
-class Selection:
-    """Someone's choice of target."""
-
-    stamp: float  # of the frame that they looked at
-    box: Box  # in shares of the picture; with no size, a point on the person
-
-
-@dataclass(frozen=True)
 class Report:
     observation: Observation
     gaze_offset: Angles  # from the reported gaze
     target: int  # counts up with each new target; 0 while there is none
+    visit: int  # 0 while there is none
     sighting: Sighting | None
     wants_detections: bool
     home_misses: int
 
 
 class Follower:
-    def __init__(self, settings: TrackerSettings) -> None:
-        self._settings, self.scene, self._gaze = settings, Surroundings(), GazeFilter()
+    def __init__(self, settings: TrackerSettings, motion: CameraMotion | None = None) -> None:
+        self._settings, self.scene, self._gaze = settings, BackgroundModel(motion=motion), GazeFilter()
+        self.freeze, self._visits = FreezeGuard(), VisitClock()
+        self._selection: Select | None = None
         self._target: Target | None = None
         self._dismissed: Target | None = None
         self._count, self._busy_at = 0, 0.0
@@ -72,16 +70,18 @@ class Follower:
         if detections.found or detections.recognised:
             self._offered = detections
 
+    def select(self, selection: Select) -> None:
+        """Follow whoever is there, from the next `step` on."""
+        self._selection = selection
+
     def dismiss(self) -> None:
         """Let the target go. They are still watched while in view, or they would be taken up again at once."""
         self._dismissed, self._target = self._target or self._dismissed, None
+        self._visits.visit = 0
 
-    def step(self, frame: Frame, reported: Angles, selection: Selection | None = None, zoom: float = 1.0) -> Report:
+    def step(self, frame: Frame, reported: Angles, zoom: float = 1.0) -> Report:
         """The frame's lens already includes the `zoom`."""
-        if self._recent and frame.stamp < self._recent[-1][0]:  # the clock was set back
-            self._target = self._dismissed = self._offered = None
-            self._recent.clear()
-        watched = self._target or self._dismissed
+        watched, selection, self._selection = self._target or self._dismissed, self._selection, None
         if watched or self._offered or selection or not self._recent or frame.lens != self._recent[-1][1]:
             self._busy_at = frame.stamp
         dozes = frame.stamp - self._busy_at > DOZES_AFTER and math.dist(reported, self.scene.gaze or reported) < 1e-4
@@ -105,12 +105,13 @@ class Follower:
             Observation(frame.stamp, gaze, points, frame.view, zoom=zoom, size=size, confidence=confidence),
             gaze_offset=(gaze[0] - reported[0], gaze[1] - reported[1]),
             target=target.number if target else 0,
+            visit=self._visits.update(frame.stamp, target.number if target and sighting else 0),
             sighting=sighting,
             home_misses=self._gaze.anchor.misses if self._gaze.anchor else 0,
             wants_detections=not target or self._needs_help(target) or self._bores(target, frame.stamp),
         )
 
-    def _select(self, selection: Selection, gaze: Angles) -> Sighting | None:
+    def _select(self, selection: Select, gaze: Angles) -> Sighting | None:
         stamp, lens, _ = min(self._recent, key=lambda recent: abs(recent[0] - selection.stamp))
         left, top, width, height = np.multiply(selection.box, (lens.width, lens.height) * 2).tolist()
         clicked = min(width, height) < 4

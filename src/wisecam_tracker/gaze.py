@@ -7,8 +7,8 @@ import math
 from wisecam_core import Angles
 from wisecam_core.geometry import nearest_turn
 from wisecam_tracker.anchor import Anchor
-from wisecam_tracker.surroundings import Surroundings
 from wisecam_vision.alignment import STILL, gaze_after
+from wisecam_vision.background import BackgroundModel
 
 _SETTLES_IN = 0.7  # s
 _FARTHEST = 0.6  # of the view; a larger disagreement means that the picture misled
@@ -26,7 +26,7 @@ class GazeFilter:
         self._gaze: Angles | None = None
         self._reported: Angles = (0.0, 0.0)
 
-    def update(self, reported: Angles, scene: Surroundings) -> Angles:
+    def update(self, reported: Angles, scene: BackgroundModel) -> Angles:
         lens, gaze = scene.frame.lens, self._gaze
         if gaze is None or not scene.turn_measured:
             gaze = reported

@@ -4,39 +4,38 @@ from __future__ import annotations
 
 import math
 import time
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
-from wisecam import msg, srv
+from wisecam import msg
 
 from wisecam_core import Frame
+from wisecam_core.controls import NO_VIDEO_AFTER, Result, Select
 from wisecam_core.messages import pair, to_seconds
 from wisecam_detector.detection import Detection, Detections
 from wisecam_ros import topics
+from wisecam_ros.controls import serve
 from wisecam_ros.conversions import from_picture, header, to_time
-from wisecam_ros.inputs import FrameInput, PoseInput
+from wisecam_ros.inputs import FrameInput, Intake, PoseInput
 from wisecam_ros.stage import Stage
-from wisecam_tracker.follower import Follower, Selection
-from wisecam_tracker.freeze import FreezeGuard
-from wisecam_tracker.recognition import PORTRAIT_EVERY, portrait
+from wisecam_tracker.follower import Follower
+from wisecam_tracker.reid import PORTRAIT_EVERY, portrait
 from wisecam_tracker.settings import TrackerSettings
-
-_SILENT_AFTER = 2.0  # s
 
 
 class TrackerNode(Stage[TrackerSettings]):
     def __init__(self, arguments: list[str] | None = None) -> None:
         super().__init__("tracker", TrackerSettings, arguments)
-        self._follower, self._freeze = Follower(self.settings), FreezeGuard()
+        self._follower, self._steady = Follower(self.settings, Intake.of(self).motion), Intake.of(self).clock
         self._send = self.sender(topics.CRITICAL_POINTS)
         self._portraits, self._portrayed_at = self.create_publisher(*topics.PORTRAIT), 0.0
         self._poses = PoseInput(self, topics.JOINT_STATES)
         self._offered: list[msg.Detections] = []
-        self._selection: Selection | None = None
+        self._selection: Select | None = None
         self._head, self._called_home, self._tracked_at = msg.HeadState(), False, math.inf
         self.listen(topics.ROTATION_COMMAND, self._on_command)
         self.listen(topics.DETECTIONS, lambda message: setattr(self, "_offered", [*self._offered[-7:], message]))
-        self.create_service(srv.SelectTarget, "select_target", self._on_select)
+        serve(self, Select, self._select)
         self.listen(topics.HEAD_STATE, lambda head: setattr(self, "_head", head))
         FrameInput(self, self._on_frame)
 
@@ -47,34 +46,34 @@ class TrackerNode(Stage[TrackerSettings]):
     def _on_command(self, command: msg.RotationCommand) -> None:
         self._called_home |= command.go_home
 
-    def _on_select(self, request: srv.SelectTarget.Request, response: srv.SelectTarget.Response) -> Any:
-        if not ((request.box >= 0) & (request.box <= 1)).all():
-            response.message = "the box must be in shares of the picture, from 0 to 1"
-        elif time.monotonic() - self._tracked_at > _SILENT_AFTER:  # or it would act whenever the video is back
-            response.message = "there is no video"
-        else:
-            self._selection = Selection(to_seconds(request.stamp) or self._now(), tuple(request.box.tolist()))
-            response.success = True
-        return response
+    def _select(self, selection: Select) -> Result:
+        if not all(0 <= share <= 1 for share in selection.box):
+            return Result(False, "the box must be in shares of the picture, from 0 to 1")
+        if time.monotonic() - self._tracked_at > NO_VIDEO_AFTER:  # or it would act whenever the video is back
+            return Result(False, "there is no video")
+        self._selection = replace(selection, stamp=selection.stamp or self._now())
+        return Result()
 
-    def _on_frame(self, frame: Frame) -> None:
-        if (reported := self._poses.at(frame.stamp)) is None:
+    def _on_frame(self, frame: Frame, stamp: float) -> None:
+        if (reported := self._poses.at(stamp)) is None:
             return
-        if self._freeze.is_frozen(frame, reported):  # the silence stops the head
+        if self._follower.freeze.is_frozen(frame, reported):  # the silence stops the head
             self.get_logger().warning("the picture is frozen although the head has turned", throttle_duration_sec=30.0)
             return
-        self._tracked_at = time.monotonic()
-        offered, selection, self._offered, self._selection = self._offered, self._selection, [], None
+        self._tracked_at, lead = time.monotonic(), self._steady.lead
+        offered, selection, dismissed = self._offered, self._selection, self._called_home
+        self._offered, self._selection, self._called_home = [], None, False
         self._follower.describe_head(self._head.dead_reckoned, pair(self._head.home))
-        dismissed, self._called_home = self._called_home, False
+        if selection:
+            self._follower.select(replace(selection, stamp=selection.stamp + lead))
         if dismissed:
             self._follower.dismiss()
         for detections in offered:
-            self._follower.offer(_to_detections(detections))
-        report = self._follower.step(frame, reported, selection, self._poses.zoom_at(frame.stamp))
+            self._follower.offer(_to_detections(detections, lead))
+        report = self._follower.step(frame, reported, self._poses.zoom_at(stamp))
         seen = report.observation
         points = msg.CriticalPoints(
-            header=header(frame.stamp),
+            header=header(stamp),
             gaze=seen.gaze,
             dismissed=dismissed,
             gaze_offset=report.gaze_offset,
@@ -82,6 +81,7 @@ class TrackerNode(Stage[TrackerSettings]):
             zoom=seen.zoom,
             home_misses=report.home_misses,
             target=report.target,
+            visit=report.visit,
             wants_detections=bool(report.wants_detections),
             picture_size=(frame.lens.width, frame.lens.height),
         )
@@ -95,17 +95,17 @@ class TrackerNode(Stage[TrackerSettings]):
             points.size, points.angle, points.round = np.array(sighting.sides, float), sighting.angle, sighting.is_round
             if self.settings.show_particles and sighting.particles is not None:
                 points.particles.frombytes(sighting.particles.astype(np.float32).tobytes())
-        points.age = self._now() - frame.stamp
+        points.age = self._now() - stamp
         self._send(points)
-        if report.sighting and abs(frame.stamp - self._portrayed_at) > PORTRAIT_EVERY - 0.01:
+        if report.sighting and frame.stamp - self._portrayed_at > PORTRAIT_EVERY - 0.01:
             self._portrayed_at = frame.stamp
             if self._portraits.get_subscription_count():
-                self._portraits.publish(from_picture(portrait(self._follower.scene, report.sighting.box), frame.stamp))
+                self._portraits.publish(from_picture(portrait(self._follower.scene, report.sighting.box), stamp))
 
 
-def _to_detections(message: msg.Detections) -> Detections:
+def _to_detections(message: msg.Detections, lead: float) -> Detections:
     found = [
         Detection(tuple(one.box.tolist()), pair(one.velocity), np.reshape(one.contour, (-1, 2)), one.score, one.moving)
         for one in message.detections
     ]
-    return Detections(to_seconds(message.header.stamp), found, message.recognised)
+    return Detections(to_seconds(message.header.stamp) + lead, found, message.recognised)

@@ -11,9 +11,9 @@ from wisecam_core import Box, WiseCamError
 from wisecam_core.arrays import Array
 from wisecam_core.geometry import box_around, box_middle, clip_box
 from wisecam_tracker.hue_model import HueModel, Pattern
-from wisecam_tracker.surroundings import Surroundings
 from wisecam_tracker.tracker import Sighting, Tracker
 from wisecam_vision.alignment import STILL
+from wisecam_vision.background import BackgroundModel
 
 # A state is x, y, the logarithms of width and height, and the angle.
 _X, _Y, _WIDTH, _HEIGHT, _ANGLE = range(5)
@@ -45,23 +45,23 @@ class ParticleTracker(Tracker):
         super().__init__(hfov)
         self._count, self._seed, self._pattern = particles, seed, Pattern(self.is_round)
 
-    def begin(self, scene: Surroundings, box: Box, velocity: tuple[float, float] = (0.0, 0.0)) -> None:
+    def begin(self, scene: BackgroundModel, box: Box, velocity: tuple[float, float] = (0.0, 0.0)) -> None:
         self._rng, self._picture_width = np.random.default_rng(self._seed), scene.frame.lens.width
         self._place(box, velocity)
         self._model = HueModel(scene.frame.picture, self._state, self._pattern)
         self._usual = max(float(self._quality(scene, self._state[None])[0]), 0.3)
 
-    def resume(self, scene: Surroundings, box: Box, velocity: tuple[float, float]) -> None:
+    def resume(self, scene: BackgroundModel, box: Box, velocity: tuple[float, float]) -> None:
         self._place(box, velocity)
 
-    def recognises(self, scene: Surroundings, box: Box) -> bool:
+    def recognises(self, scene: BackgroundModel, box: Box) -> bool:
         return bool(self._model.compare(scene.frame.picture, self._to_state(box)[None])[0][0] > 0.75)
 
     @property
     def whereabouts(self) -> Box | None:
         return _upright_box(self._state) if self._unseen_for < _SHELTERED_FOR else None
 
-    def follow(self, scene: Surroundings) -> Sighting | None:
+    def follow(self, scene: BackgroundModel) -> Sighting | None:
         seconds = min(scene.elapsed, 0.5)
         self._drift(scene, seconds)
         size = math.exp(self._state[_WIDTH : _HEIGHT + 1].mean())
@@ -96,12 +96,12 @@ class ParticleTracker(Tracker):
         sides = np.log(np.maximum(box[2:], _SMALLEST))
         return np.array([*box_middle(box), *([sides.mean()] * 2 if self.is_round else sides), 0.0])
 
-    def _quality(self, scene: Surroundings, states: Array) -> Array:
+    def _quality(self, scene: BackgroundModel, states: Array) -> Array:
         """1 − d². A histogram alone would fit any small part of a plain object as well as the whole."""
         likeness, contrast = self._model.compare(scene.frame.picture, states)
         return (1 - _CONTRAST) * likeness + _CONTRAST * contrast
 
-    def _drift(self, scene: Surroundings, seconds: float) -> None:
+    def _drift(self, scene: BackgroundModel, seconds: float) -> None:
         """By the target's own pace, the camera's turn and zoom, and any change of the picture's size."""
         resize, self._picture_width = scene.frame.lens.width / self._picture_width, scene.frame.lens.width
         states = np.vstack([self._state, self._particles])
@@ -115,7 +115,7 @@ class ParticleTracker(Tracker):
     def _widening(self) -> float:
         return 1 + 6 * min(self._unseen_for, 1.5)
 
-    def _walked(self, scene: Surroundings, particles: Array, deviations: Array) -> Array:
+    def _walked(self, scene: BackgroundModel, particles: Array, deviations: Array) -> Array:
         steps = self._rng.standard_normal(particles.shape) * deviations
         steps[::4, :2] *= 2.5  # a few range farther, for a sudden start
         if self.is_round:
@@ -130,7 +130,7 @@ class ParticleTracker(Tracker):
         """Systematic resampling, which adds the least noise of its own."""
         return (np.arange(self._count) + self._rng.random()) / self._count
 
-    def _sighting(self, scene: Surroundings, confidence: float, particles: Array) -> Sighting | None:
+    def _sighting(self, scene: BackgroundModel, confidence: float, particles: Array) -> Sighting | None:
         box = clip_box(_upright_box(self._state), scene.frame.lens.width, scene.frame.lens.height)
         if min(box[2:]) < 1:
             return None

@@ -11,7 +11,7 @@ from wisecam_core import Box
 from wisecam_core.arrays import Array, Picture
 from wisecam_tracker.appearance import band_colours
 from wisecam_tracker.features import patch
-from wisecam_tracker.surroundings import Surroundings
+from wisecam_vision.background import BackgroundModel
 
 _LOOK_EVERY = 0.25  # s
 _DOUBTED_AFTER, _GONE_AFTER = 0.9, 3.5  # s with nobody in the box
@@ -27,7 +27,7 @@ _NO_BACKGROUND = np.zeros(_SIZE[::-1], np.uint8)
 class Presence:
     """Someone is there if they were seen to walk there and still are, or else stand out in their own colours."""
 
-    def __init__(self, scene: Surroundings, box: Box, seen_moving: bool) -> None:
+    def __init__(self, scene: BackgroundModel, box: Box, seen_moving: bool) -> None:
         self._absent_for, self._unchecked = 0.0, _LOOK_EVERY
         self._colours = _colours(patch(scene, box, _SIZE))
         self._usual_contrast = self._contrast(scene, box, self._colours) if seen_moving else _CONTRAST_OF_THE_UNSEEN
@@ -43,7 +43,7 @@ class Presence:
     def is_gone(self) -> bool:
         return self._absent_for > _GONE_AFTER
 
-    def check(self, scene: Surroundings, box: Box, progressing: bool) -> None:
+    def check(self, scene: BackgroundModel, box: Box, progressing: bool) -> None:
         """`progressing`: the box has just got somewhere on the panorama."""
         self._unchecked += scene.elapsed
         self._walked_here &= not scene.is_turning
@@ -79,7 +79,7 @@ class Presence:
         if not self.is_doubted:
             self._absent_for += min(seconds, _LOOK_EVERY)
 
-    def _contrast(self, scene: Surroundings, box: Box, colours: Array) -> float:
+    def _contrast(self, scene: BackgroundModel, box: Box, colours: Array) -> float:
         beside = 2 * np.maximum(*(_colours(patch(scene, strip, _SIZE)) for strip in _strips(box)))
         return float(np.maximum(np.minimum(colours, self._colours) - beside, 0).sum())
 

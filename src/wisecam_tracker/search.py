@@ -9,34 +9,36 @@ import numpy as np
 
 from wisecam_core import Box
 from wisecam_core.geometry import box_around, box_middle
-from wisecam_tracker.appearance import Looks, describe, likeness
-from wisecam_tracker.course import Course
+from wisecam_tracker.appearance import Appearance, describe, likeness
+from wisecam_tracker.motion_model import MotionModel
 from wisecam_tracker.silhouette import moving_boxes
-from wisecam_tracker.surroundings import Surroundings
+from wisecam_vision.background import BackgroundModel
 
 _DESCRIBED, _RETURNED = 8, 3
 _OUT_OF_REACH = 0.4  # surprise
 
 
-def likely_places(scene: Surroundings, course: Course, looks: Looks, seconds: float) -> list[Box]:
+def likely_places(scene: BackgroundModel, motion: MotionModel, appearance: Appearance, seconds: float) -> list[Box]:
     """The moving things within `seconds` of walking that have the most of the target's colours, best first."""
-    reached = sorted((course.surprise(box, seconds), box) for box in _places(scene, course))[:_DESCRIBED]
-    judged = [(likeness(looks.sure, describe(scene, box)), far, box) for far, box in reached if far < _OUT_OF_REACH]
+    reached = sorted((motion.surprise(box, seconds), box) for box in _places(scene, motion))[:_DESCRIBED]
+    judged = [
+        (likeness(appearance.sure, describe(scene, box)), far, box) for far, box in reached if far < _OUT_OF_REACH
+    ]
     judged.sort(key=lambda entry: entry[1] / 3 - entry[0])
-    return [box for alike, _, box in judged[:_RETURNED] if alike > looks.usual - 0.3]
+    return [box for alike, _, box in judged[:_RETURNED] if alike > appearance.usual - 0.3]
 
 
-def _places(scene: Surroundings, course: Course) -> Iterator[Box]:
-    width, height = course.box[2:]
-    slack = 1.5 + 0.4 * min(course.unseen_for, 3)  # by which their size may have changed
+def _places(scene: BackgroundModel, motion: MotionModel) -> Iterator[Box]:
+    width, height = motion.box[2:]
+    slack = 1.5 + 0.4 * min(motion.unseen_for, 3)  # by which their size may have changed
     for left, top, wide, tall in moving_boxes(scene):
         if wide * tall < width * height / slack**2 / 1.5 or scene.is_moth((left, top, wide, tall)):
             continue
         if wide * tall < width * height * slack**2 and tall > height / slack:
-            growth = min(tall / height, math.sqrt(slack)) ** min(course.unseen_for, 1)
+            growth = min(tall / height, math.sqrt(slack)) ** min(motion.unseen_for, 1)
             yield box_around(left + wide / 2, top + tall / 2, width * growth, height * growth)
         if wide > 1.5 * width:  # a group: try all along it
             margin = min(height, tall) / 2
-            y = min(max(box_middle(course.box)[1], top + margin), top + tall - margin)
+            y = min(max(box_middle(motion.box)[1], top + margin), top + tall - margin)
             for x in np.linspace(left + width / 2, left + wide - width / 2, math.ceil(wide / width) + 1).tolist():
                 yield box_around(x, y, width, height)

@@ -12,8 +12,8 @@ import numpy as np
 from wisecam_core import Box
 from wisecam_core.arrays import Array
 from wisecam_core.geometry import box_middle, box_slices, scale_box, shared_area
-from wisecam_tracker.appearance import ColourOdds, Looks, colour_bins, describe
-from wisecam_tracker.surroundings import Surroundings
+from wisecam_tracker.appearance import Appearance, ColourOdds, colour_bins, describe
+from wisecam_vision.background import BackgroundModel
 
 _USUAL_CHANGE = np.array([0.45, 0.16, 0.22])  # of the logarithms of width, height and area, as a person walks
 _KNOWN, _ON_IT = 0.6, 0.3  # shares of a box
@@ -37,7 +37,7 @@ def _outlines(mask: Array, offset: tuple[int, int] = (0, 0)) -> list[Array]:
     return list(cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE, offset=offset)[0])
 
 
-def silhouette(scene: Surroundings, box: Box, odds: ColourOdds) -> Silhouette | None:
+def silhouette(scene: BackgroundModel, box: Box, odds: ColourOdds) -> Silhouette | None:
     """The foreground that fills most of the box, with loose heads and feet. It may be two people's."""
     small = scale_box(box, scene.scale)
     rows, columns = box_slices(small, margin=1.0)
@@ -73,7 +73,7 @@ def silhouette(scene: Surroundings, box: Box, odds: ColourOdds) -> Silhouette | 
     )
 
 
-class Build:
+class BodySize:
     """The target's usual width, height and area, which tell their own silhouette from one shared with another."""
 
     def __init__(self, box: Box) -> None:
@@ -95,7 +95,9 @@ class Build:
     def magnify(self, factor: float) -> None:
         self._size += math.log(factor) * np.array([1, 1, 2])
 
-    def own_silhouette(self, scene: Surroundings, box: Box, odds: ColourOdds, looks: Looks) -> Silhouette | None:
+    def own_silhouette(
+        self, scene: BackgroundModel, box: Box, odds: ColourOdds, appearance: Appearance
+    ) -> Silhouette | None:
         """The outline, if it is the target's alone and all of it can be seen."""
         self.crowded = False
         self.unconfirmed_for += scene.elapsed
@@ -106,7 +108,7 @@ class Build:
         self.alone_for *= not outline.has_company
         self.is_free &= not outline.has_company
         size = np.log([*outline.box[2:], outline.area])
-        if self.is_free and looks.likeness(describe(scene, outline.box), banded=0.0) > 0.5:
+        if self.is_free and appearance.likeness(describe(scene, outline.box), banded=0.0) > 0.5:
             self._size, self.unconfirmed_for = size, 0.0
             return outline
         change = (size - self._size) / _USUAL_CHANGE / (1 + 0.13 * self.unconfirmed_for)
@@ -118,7 +120,7 @@ class Build:
         return outline
 
 
-def on_foreground(scene: Surroundings, box: Box) -> Box | None:
+def on_foreground(scene: BackgroundModel, box: Box) -> Box | None:
     """Where something that the detector found is now; None for a moth, or if only the background shows.
 
     Differencing finds where a thing was a moment ago, which for someone quick and near is well behind them.
@@ -133,6 +135,6 @@ def on_foreground(scene: Surroundings, box: Box) -> Box | None:
     return box if covered > _ON_IT / 3 and not scene.is_moth(box) else None
 
 
-def moving_boxes(scene: Surroundings) -> list[Box]:
+def moving_boxes(scene: BackgroundModel) -> list[Box]:
     boxes = map(cv2.boundingRect, _outlines(scene.foreground))
     return [scale_box(box, 1 / scene.scale) for box in boxes if box[2] * box[3] > 20]

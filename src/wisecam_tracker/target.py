@@ -9,8 +9,8 @@ from wisecam_core import Angles, Box
 from wisecam_core.geometry import angle_between, box_middle
 from wisecam_tracker.presence import Presence
 from wisecam_tracker.runaway import RunawayGuard
-from wisecam_tracker.surroundings import Surroundings
 from wisecam_tracker.tracker import Sighting, Tracker
+from wisecam_vision.background import BackgroundModel
 
 _MISSES_BEFORE_DETECTING = 3
 _FORGOTTEN_AFTER = 15.0  # s unseen
@@ -22,7 +22,7 @@ _log = logging.getLogger(__name__)
 
 class Target:
     def __init__(
-        self, tracker: Tracker, number: int, scene: Surroundings, box: Box, gaze: Angles, chosen: bool
+        self, tracker: Tracker, number: int, scene: BackgroundModel, box: Box, gaze: Angles, chosen: bool
     ) -> None:
         """The tracker has begun on this box."""
         self.tracker, self.number, self._scene, self._chosen = tracker, number, scene, chosen

@@ -11,8 +11,9 @@ import numpy as np
 
 from wisecam_core import Angles, Box, Frame, Lens, WiseCamError
 from wisecam_core.arrays import Array, Picture
+from wisecam_core.clock import SteadyClock
 from wisecam_core.geometry import clip_box, scale_box
-from wisecam_tracker.surroundings import Surroundings
+from wisecam_vision.background import BackgroundModel
 from wisecam_vision.intake import WORKING_SIDE, shrink
 
 
@@ -33,28 +34,28 @@ class Sighting:
 
 
 class Tracker(ABC):
-    """`start` and `update` take bare pictures. A caller who keeps the Surroundings uses `begin` and `follow`."""
+    """`start` and `update` take bare pictures. A caller who keeps a BackgroundModel uses `begin` and `follow`."""
 
     needs_background = True
 
     def __init__(self, hfov: float = math.radians(62)) -> None:
         if not 0 < hfov < math.pi:
             raise WiseCamError(f"hfov must be between 0 and π radians, not {hfov}")
-        self._hfov = hfov
-        self._scene: Surroundings | None = None
+        self._hfov, self._clock = hfov, SteadyClock()
+        self._scene: BackgroundModel | None = None
 
     @abstractmethod
-    def begin(self, scene: Surroundings, box: Box, velocity: tuple[float, float] = (0.0, 0.0)) -> None: ...
+    def begin(self, scene: BackgroundModel, box: Box, velocity: tuple[float, float] = (0.0, 0.0)) -> None: ...
 
     @abstractmethod
-    def follow(self, scene: Surroundings) -> Sighting | None: ...
+    def follow(self, scene: BackgroundModel) -> Sighting | None: ...
 
-    def resume(self, scene: Surroundings, box: Box, velocity: tuple[float, float]) -> None:
+    def resume(self, scene: BackgroundModel, box: Box, velocity: tuple[float, float]) -> None:
         """Begin again, on the same person."""
         self.begin(scene, box, velocity)
 
     @abstractmethod
-    def recognises(self, scene: Surroundings, box: Box) -> bool:
+    def recognises(self, scene: BackgroundModel, box: Box) -> bool:
         """Whether a box that the detector found looks like the target."""
 
     @property
@@ -72,7 +73,7 @@ class Tracker(ABC):
         taken = self._take(frame, stamp)
         if not np.isfinite(box).all() or min(clip_box(box, *frame.shape[1::-1])[2:]) < 2:
             raise WiseCamError(f"the box {box} does not cover any of the {frame.shape[1]}×{frame.shape[0]} picture")
-        self._scene = Surroundings(self.needs_background)
+        self._scene = BackgroundModel(self.needs_background)
         self._scene.see(taken)
         self.begin(self._scene, scale_box(box, taken.lens.width / frame.shape[1]))
         self._scene.learn(self.whereabouts)
@@ -95,6 +96,5 @@ class Tracker(ABC):
         if picture.ndim == 2:
             picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR)
         small = shrink(picture, WORKING_SIDE)
-        return Frame(
-            small, stamp, Lens.from_view(picture.shape[1], picture.shape[0], self._hfov).resized(*small.shape[1::-1])
-        )
+        lens = Lens.from_view(picture.shape[1], picture.shape[0], self._hfov).resized(*small.shape[1::-1])
+        return Frame(small, self._clock.steady(stamp), lens)

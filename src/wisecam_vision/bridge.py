@@ -23,7 +23,7 @@ class Bridge:
         """From the frame before, so that the turns since the sharp frame add up to what the pictures show."""
         if measured is None and self._sharp and self._assumed is not STILL:
             then, sharp, its_lens = self._sharp
-            if 0 < stamp - then < _LONGEST and its_lens == lens:
+            if stamp - then < _LONGEST and its_lens == lens:
                 whole = register(landmarks(sharp), landmarks(picture), lens)
                 measured = None if whole is None else whole @ np.linalg.inv(self._assumed)
         if measured is None:

@@ -44,6 +44,11 @@ def reshaded(reference: Picture, picture: Picture, valid: Picture) -> Picture:
     return cv2.multiply(reference, cv2.merge([cv2.resize(field, (width, height))] * 3), dtype=cv2.CV_8U)
 
 
+def largest_channel(picture: Picture) -> Picture:
+    blue, green, red = cv2.split(picture)
+    return cv2.max(cv2.max(blue, green), red)
+
+
 def is_grey(picture: Picture) -> bool:
     sample = picture[::12, ::12].astype(np.int16)
     return bool(np.abs(sample[..., 0] - sample[..., 2]).mean() < 2.0)

@@ -5,27 +5,23 @@ from __future__ import annotations
 import math
 import time
 from collections import deque
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import cv2
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Point, Vector3
-from rcl_interfaces.srv import SetParameters
-from rclpy.parameter import Parameter
 from std_msgs.msg import ColorRGBA
-from std_srvs.srv import SetBool, Trigger
 from visualization_msgs.msg import Marker, MarkerArray
 from wisecam.msg import Controls, CriticalPoints
-from wisecam.srv import Nudge, SelectTarget
 
 from wisecam_core import Frame
 from wisecam_core.messages import pair, to_seconds
 from wisecam_ros import topics
-from wisecam_ros.conversions import from_picture, header, to_time
+from wisecam_ros.controls import ControlClient
+from wisecam_ros.conversions import from_picture, header
 from wisecam_ros.inputs import FrameInput
 from wisecam_ros.stage import Stage
-from wisecam_viz.overlay import annotate, caption, to_sighting
+from wisecam_viz.annotation import annotate, caption, to_sighting
 from wisecam_viz.settings import ViewerSettings
 from wisecam_viz.shapes import Shape, shapes
 from wisecam_viz.status import Status
@@ -39,7 +35,7 @@ _LONGEST_BETWEEN_FRAMES = 1.2  # s
 class ViewerNode(Stage[ViewerSettings]):
     def __init__(self, arguments: list[str] | None = None) -> None:
         super().__init__("viewer", ViewerSettings, arguments)
-        self._status, self._frames, self._shown_at = Status(), deque[Frame](maxlen=4), -math.inf
+        self._status, self._frames, self._shown_at = Status(), deque[tuple[float, Frame]](maxlen=4), -math.inf
         self._input: FrameInput | None = None
         self._overlays, self._markers = (self.create_publisher(*topic) for topic in (topics.ANNOTATED, topics.MARKERS))
         self._send_diagnostics = self.sender(topics.DIAGNOSTICS)
@@ -53,30 +49,13 @@ class ViewerNode(Stage[ViewerSettings]):
     def _serve(self) -> PageServer:
         from wisecam_viz.server import PageServer  # aiohttp is large, and most runs do without
 
-        services = {"select_target": SelectTarget, "pause": SetBool, "go_home": Trigger, "nudge": Nudge}
-        services["policy/set_parameters"] = SetParameters
-        self._calls = {kind: self.create_client(kind, name) for name, kind in services.items()}
+        settings = self.settings.model_copy(update={"clips": self.settings.clips or self.wiring.clips})
         page = PageServer(
-            self.settings, self._on_order, self.create_guard_condition(self._take_frames_if_watched).trigger
+            settings, ControlClient(self).send, self.create_guard_condition(self._take_frames_if_watched).trigger
         )
         self.closers.callback(page.close)
         print(f"Live page: {page.url}" + "?token=..." * bool(self.settings.token), flush=True)
         return page
-
-    def _on_order(self, name: str, values: list[float], answer: Callable[[str], None]) -> None:
-        if name == "select":
-            kind, fields = SelectTarget, {"stamp": to_time(values[0]), "box": values[1:]}
-        elif name == "nudge":
-            kind, fields = Nudge, {"pan": math.radians(values[0]), "tilt": math.radians(values[1])}
-        elif name == "economy":
-            kind, fields = SetParameters, {"parameters": [Parameter("economy", value=values[0]).to_parameter_msg()]}
-        else:
-            kind, fields = (SetBool, {"data": bool(values[0])}) if name == "pause" else (Trigger, {})
-        if self._calls[kind].service_is_ready():
-            reply = self._calls[kind].call_async(kind.Request(**fields))
-            reply.add_done_callback(lambda done: answer(_refusal(done.result())))
-        else:
-            answer(f"the {'tracker' if name == 'select' else 'policy'} node is not running")
 
     def _on_controls(self, controls: Controls) -> None:
         self._status.controls = controls
@@ -107,8 +86,8 @@ class ViewerNode(Stage[ViewerSettings]):
             self._input = None
             self._frames.clear()
 
-    def _on_frame(self, frame: Frame) -> None:
-        self._frames.append(frame)
+    def _on_frame(self, frame: Frame, stamp: float) -> None:
+        self._frames.append((stamp, frame))
         self._draw()
 
     def _on_points(self, points: CriticalPoints) -> None:
@@ -120,20 +99,15 @@ class ViewerNode(Stage[ViewerSettings]):
     def _draw(self) -> None:
         """Once both a frame and its critical points have come."""
         status, points = self._status, self._status.points
-        frame = points and next((one for one in self._frames if one.stamp == to_seconds(points.header.stamp)), None)
-        if not frame:
+        if not points or not (frame := dict(self._frames).get(stamp := to_seconds(points.header.stamp))):
             return
         words = caption(status.state(time.monotonic()), points.target, points.confidence if points.seen else None)
         picture = annotate(frame, pair(points.gaze), to_sighting(points, frame), status.goal, words)
         if self._overlays.get_subscription_count():
-            self._overlays.publish(from_picture(picture, frame.stamp))
+            self._overlays.publish(from_picture(picture, stamp))
         if self._page and self._page.watched:
             self._shown_at, jpeg = time.monotonic(), cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, 75))[1]
-            self._page.show(status.for_page(self._shown_at) | {"stamp": frame.stamp}, jpeg.tobytes())
-
-
-def _refusal(reply: Any) -> str:
-    return str(reply.results[0].reason if isinstance(reply, SetParameters.Response) else reply.message)
+            self._page.show(status.for_page(self._shown_at) | {"stamp": stamp}, jpeg.tobytes())
 
 
 def _marker(shape: Shape) -> Marker:

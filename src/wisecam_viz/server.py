@@ -1,4 +1,4 @@
-"""The live page's server. Video, state and orders all go over one WebSocket, which only the page itself may open."""
+"""The live page's server. Video, state and controls all go over one WebSocket, which only the page itself may open."""
 
 from __future__ import annotations
 
@@ -6,25 +6,26 @@ import asyncio
 import contextlib
 import hmac
 import ipaddress
-import json
 import socket
 import threading
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from aiohttp import WSMsgType, web
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from wisecam_bags.clips import PATTERN
 from wisecam_core import WiseCamError
+from wisecam_core.controls import Control, Result, Select
 from wisecam_core.files import user_path
 from wisecam_viz.settings import ViewerSettings
 
 _FILES = Path(__file__).parent / "page"
-_ORDERS = {"select": 5, "pause": 1, "home": 0, "nudge": 2, "economy": 1}  # and how many numbers each has
-# Takes an order's name, its numbers, and how to answer from any thread: with a refusal, or with nothing when done.
-OnOrder = Callable[[str, list[float], Callable[[str], None]], None]
+_CONTROL = TypeAdapter[Control](Annotated[Control, Field(discriminator="kind")], config=ConfigDict(allow_inf_nan=False))
+_LATEST_STAMP = 2**31  # that a message can hold
+OnControl = Callable[[Control, Callable[[Result], None]], None]  # it may answer from any thread
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -34,10 +35,10 @@ _HEADERS = {
 
 
 class PageServer:
-    def __init__(self, settings: ViewerSettings, on_order: OnOrder, on_watch: Callable[[], None]) -> None:
+    def __init__(self, settings: ViewerSettings, on_control: OnControl, on_watch: Callable[[], None]) -> None:
         """Both callbacks come from the server's own thread; `on_watch` when someone opens the page."""
         self._token, self._clips = settings.token, user_path(settings.clips) if settings.clips else None
-        self._on_order, self._on_watch = on_order, on_watch
+        self._on_control, self._on_watch = on_control, on_watch
         self._watchers: dict[web.WebSocketResponse, asyncio.Queue[tuple[dict[str, Any], bytes]]] = {}
         family = socket.AF_INET6 if ":" in settings.address else socket.AF_INET
         try:
@@ -136,15 +137,15 @@ class PageServer:
         feeding = asyncio.create_task(self._feed(link))
         try:
             async for message in link:
-                if message.type is WSMsgType.TEXT and (order := parse_order(message.data)):
-                    self._on_order(*order, partial(self._answer, link, order[0]))
+                if message.type is WSMsgType.TEXT and (control := parse_control(message.data)):
+                    self._on_control(control, partial(self._answer, link, control.kind))
         finally:
             del self._watchers[link]
             feeding.cancel()
         return link
 
-    def _answer(self, link: web.WebSocketResponse, order: str, refusal: str) -> None:
-        asyncio.run_coroutine_threadsafe(link.send_json({"answers": order, "refusal": refusal}), self._loop)
+    def _answer(self, link: web.WebSocketResponse, kind: str, result: Result) -> None:
+        asyncio.run_coroutine_threadsafe(link.send_json({"answers": kind, **result._asdict()}), self._loop)
 
     async def _feed(self, link: web.WebSocketResponse) -> None:
         with contextlib.suppress(ConnectionError):
@@ -155,13 +156,11 @@ class PageServer:
                     await link.send_bytes(jpeg)
 
 
-def parse_order(text: str) -> tuple[str, list[float]] | None:
-    try:
-        name, *values = json.loads(text)
-        numbers = [float(value) for value in values]
-        return (name, numbers) if _ORDERS[name] == len(numbers) and all(abs(one) < 2**31 for one in numbers) else None
-    except (ValueError, TypeError, KeyError, OverflowError):
-        return None
+def parse_control(text: str) -> Control | None:
+    with contextlib.suppress(ValidationError):
+        control = _CONTROL.validate_json(text)
+        return None if isinstance(control, Select) and abs(control.stamp) >= _LATEST_STAMP else control
+    return None
 
 
 def _is_loopback(host: str) -> bool:

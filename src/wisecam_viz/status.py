@@ -7,10 +7,10 @@ from collections import deque
 from typing import Any, NamedTuple
 
 from wisecam_core import Angles
-from wisecam_core.messages import pair, to_command
+from wisecam_core.controls import NO_VIDEO_AFTER
+from wisecam_core.messages import pair
 
 OK, WARN, ERROR, STALE = range(4)
-_SILENT_AFTER = 2.0  # s
 _USAGE_EVERY, _POWER_OVER = 2.0, 30  # s, and samples of those
 
 
@@ -36,7 +36,7 @@ class Status:
         self._usage: deque[tuple[float, float, int]] = deque(maxlen=300)
 
     def has_video(self, now: float) -> bool:
-        return bool(self._frames_at) and now - self._frames_at[-1] <= _SILENT_AFTER
+        return bool(self._frames_at) and now - self._frames_at[-1] <= NO_VIDEO_AFTER
 
     def state(self, now: float) -> str:
         """The policy's, only while that is news and the head can follow it."""
@@ -44,9 +44,9 @@ class Status:
             trouble = "starting"
         elif not self.has_video(now):
             trouble = "no video"
-        elif now - self._head_at > _SILENT_AFTER or not self.head.responding:
+        elif now - self._head_at > NO_VIDEO_AFTER or not self.head.responding:
             trouble = "no head"
-        elif now - self._decided_at > _SILENT_AFTER:
+        elif now - self._decided_at > NO_VIDEO_AFTER:
             trouble = "no decisions"
         else:
             return str(self.command.state)
@@ -61,13 +61,12 @@ class Status:
             self.trail.append(pair(points.centroid))
 
     def on_command(self, command: Any, now: float) -> None:
-        self.command, self._decided_at, order = command, now, to_command(command)
-        self.goal = None if order.stop or order.speeds else order.angles or self.goal
+        self.command, self._decided_at = command, now
 
     def on_head(self, head: Any, now: float) -> None:
         if self.head and head.joules < self.head.joules:  # the driver started afresh
             self._usage.clear()
-        self.head, self._head_at = head, now
+        self.head, self._head_at, self.goal = head, now, pair(head.goal) if head.has_goal else None
         if not self._usage or now - self._usage[-1][0] >= _USAGE_EVERY:
             self._usage.append((now, head.joules, head.moves))
 
@@ -79,7 +78,7 @@ class Status:
             rate, age = (len(frames) - 1) / max(frames[-1] - frames[0], 1e-3), self.points.age
             level, message = (WARN, "frames are old") if age > 1.5 else (WARN, "few frames") if rate < 4 else (OK, "ok")
             video = Diagnosis("video", level, message, {"frame rate (1/s)": rate, "frame age (s)": age})
-        if now - self._head_at > _SILENT_AFTER:
+        if now - self._head_at > NO_VIDEO_AFTER:
             return [video, Diagnosis("driver", STALE, "the driver is silent", {})]
         watts = (usage[-1][1] - usage[0][1]) / max(usage[-1][0] - usage[0][0], 1.0)
         values = {

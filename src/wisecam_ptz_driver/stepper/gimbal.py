@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-import secrets
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import replace
 
 from wisecam_core import Angles, WiseCamError
 from wisecam_onvif.camera import OnvifCamera
@@ -16,29 +14,16 @@ from wisecam_ptz_driver.gimbal import Gimbal
 from wisecam_ptz_driver.stepper.guarded import GuardedCamera
 from wisecam_ptz_driver.stepper.pilot import Pilot
 from wisecam_ptz_driver.stepper.settings import StepperSettings
-from wisecam_sim.onvif.server import EmulatedCamera
-from wisecam_sim.rigs import STEPPER
 
 _STEP_EVERY = 0.25  # s
 
 
-def emulate(settings: StepperSettings, clock: Callable[[], float]) -> tuple[EmulatedCamera, OnvifCamera]:
-    """An emulated camera, and the real client for it."""
-    password, rig = secrets.token_hex(8), replace(STEPPER, command_delay=settings.command_delay)
-    emulated = EmulatedCamera(rig, settings.user, password, settings.quirks, settings.home, clock)
-    return emulated, OnvifCamera(settings.model_copy(update={"host": emulated.host}), password, clock)
-
-
 class StepperGimbal(Gimbal):
     def __init__(
-        self,
-        settings: StepperSettings,
-        camera: OnvifCamera,
-        emulated: EmulatedCamera | None = None,
-        clock: Callable[[], float] = time.monotonic,
+        self, settings: StepperSettings, camera: OnvifCamera, clock: Callable[[], float] = time.monotonic
     ) -> None:
         self.dead_reckoned = settings.dead_reckoned
-        self._settings, self._camera, self._emulated = settings, camera, emulated
+        self._settings, self._camera = settings, camera
         self._speeds: Angles = 0.0, 0.0
         self._pilot = Pilot(settings, camera, clock)
         self._wake, self._closing = threading.Event(), False
@@ -67,9 +52,6 @@ class StepperGimbal(Gimbal):
     def zoom(self, now: float) -> float:
         return self._pilot.zoom()
 
-    def true_zoom(self, now: float) -> float:
-        return self._emulated.mechanics.true_zoom() if self._emulated else 1.0
-
     def turn_to(self, goal: Angles, now: float) -> None:
         self._speeds = 0.0, 0.0
         self._pilot.turn_to(goal)
@@ -96,16 +78,11 @@ class StepperGimbal(Gimbal):
             self._wake.set()
         return self._pilot.pose()
 
-    def true_pose(self, now: float) -> Angles | None:
-        return self._emulated.mechanics.true_pose() if self._emulated else None
-
     def close(self) -> None:
         self._closing = True
         self._wake.set()
         self._thread.join(timeout=4.0)
         self._camera.close()
-        if self._emulated:
-            self._emulated.power_off()
 
     def _work(self) -> None:
         try:
@@ -122,14 +99,9 @@ class StepperGimbal(Gimbal):
 
 
 def open_stepper(settings: StepperSettings) -> Gimbal:
-    if settings.moves == "unknown" and not settings.emulate:
+    if settings.moves == "unknown":
         raise WiseCamError(
             "this camera is not calibrated. Run `wisecam calibrate stepper`, and use the file it writes."
         )
-    if not settings.emulate:
-        # Every other kind of move ends by itself.
-        return StepperGimbal(settings, (GuardedCamera if settings.moves == "continuous" else OnvifCamera)(settings))
-    if settings.moves == "unknown":
-        settings = settings.model_copy(update={"moves": "absolute", "reports_position": True})
-    emulated, camera = emulate(settings, time.monotonic)
-    return StepperGimbal(settings, camera, emulated)
+    # Every other kind of move ends by itself.
+    return StepperGimbal(settings, (GuardedCamera if settings.moves == "continuous" else OnvifCamera)(settings))

@@ -5,14 +5,13 @@ from __future__ import annotations
 from math import radians
 from typing import Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from wisecam_core import Angles
 from wisecam_core.geometry import nearest_turn, wrap
-from wisecam_core.settings import setting, suggestion
+from wisecam_core.settings import setting
 from wisecam_onvif.login import Login
 from wisecam_ptz_driver.settings import KIND, DriverSettings
-from wisecam_sim.onvif.quirks import QUIRKS
 
 
 class StepperSettings(Login, DriverSettings):
@@ -32,13 +31,6 @@ class StepperSettings(Login, DriverSettings):
     pan_position_deg: float = setting(-165.0, "Leftward turn for a position x of 1, degrees", -1000, 1000)
     tilt_position_deg: float = setting(75.0, "Upward turn for a position y of 1, degrees", -1000, 1000)
     tilt_zero_deg: float = setting(0.0, "The tilt at a position y of 0, degrees", -180, 180)
-
-    @field_validator("quirks")
-    @classmethod
-    def _known_quirks(cls, quirks: list[str]) -> list[str]:
-        for quirk in set(quirks) - QUIRKS.keys():
-            raise ValueError(f"has the unknown quirk {quirk}{suggestion(quirk, list(QUIRKS))}")
-        return quirks
 
     @model_validator(mode="after")
     def _can_be_driven(self) -> Self:

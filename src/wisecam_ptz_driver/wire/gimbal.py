@@ -12,7 +12,6 @@ from wisecam_ptz_driver.gimbal import Gimbal
 from wisecam_ptz_driver.wire.line import HALT, START, Line
 from wisecam_ptz_driver.wire.protocol import Codec, Packet, Reply, Steps
 from wisecam_ptz_driver.wire.settings import WireSettings
-from wisecam_sim.wire.head import EmulatedHead
 
 _ASK_EVERY, _ASK_AT_REST_EVERY = 0.12, 1.0  # s
 _SETTLES = 0.6  # s after the last motion
@@ -28,8 +27,8 @@ _AXES = {"pan": 0, "tilt": 1, "zoom": 2}
 
 
 class WireGimbal(Gimbal):
-    def __init__(self, settings: WireSettings, codec: Codec, line: Line, emulated: EmulatedHead | None = None) -> None:
-        self._settings, self._codec, self._line, self._emulated = settings, codec, line, emulated
+    def __init__(self, settings: WireSettings, codec: Codec, line: Line) -> None:
+        self._settings, self._codec, self._line = settings, codec, line
         self.dead_reckoned = not settings.reports_position
         self._belief, self._lens = settings.model(settings.command_delay), settings.zoom_model(settings.command_delay)
         self._speeds = [settings.speeds(axis, top) for axis, top in enumerate(codec.top_steps)]
@@ -113,20 +112,10 @@ class WireGimbal(Gimbal):
             self._heed(reply, now)
         if self._line.breaks != self._breaks:
             self._start_over(now)
-        if self._emulated:
-            self._emulated.serve(now)
         return self._belief.pose(now)
-
-    def true_pose(self, now: float) -> Angles | None:
-        return self._emulated.mechanics.pose(now) if self._emulated else None
-
-    def true_zoom(self, now: float) -> float:
-        return self._emulated.mechanics.zoom(now) if self._emulated else 1.0
 
     def close(self) -> None:
         self._line.close([*self._codec.drive((0, 0)), *self._codec.stop_zoom(), *self._codec.drive((0, 0))])
-        if self._emulated:
-            self._emulated.close()
 
     def _step(self, axis: int, speed: float) -> int:
         """The step nearest to this speed."""

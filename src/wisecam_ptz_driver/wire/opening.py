@@ -1,4 +1,4 @@
-"""Opens the line to a real head, or to an emulated one."""
+"""Opens the line to a head."""
 
 from __future__ import annotations
 
@@ -7,16 +7,13 @@ import socket
 from functools import partial
 
 from wisecam_core import WiseCamError
-from wisecam_ptz_driver.gimbal import Gimbal
 from wisecam_ptz_driver.guard import Guard
-from wisecam_ptz_driver.wire.gimbal import WireGimbal
 from wisecam_ptz_driver.wire.line import Line
 from wisecam_ptz_driver.wire.links import Link, SerialLink, SocketLink, SonyLink
 from wisecam_ptz_driver.wire.pelco import PelcoD
 from wisecam_ptz_driver.wire.protocol import Codec
 from wisecam_ptz_driver.wire.settings import WireSettings
 from wisecam_ptz_driver.wire.visca import Visca
-from wisecam_sim.wire.head import EmulatedHead
 
 _HINTS = {
     errno.ENOENT: "Plug it in, or set driver.device. To try without hardware, add --sim (or sim:=true).",
@@ -34,11 +31,7 @@ def open_link(settings: WireSettings) -> Link:
     return SocketLink(settings.host, port, socket.SOCK_STREAM if settings.link == "tcp" else socket.SOCK_DGRAM)
 
 
-def open_line(settings: WireSettings) -> tuple[Codec, Line, EmulatedHead | None]:
-    emulated = None
-    if settings.emulate:
-        emulated = EmulatedHead(settings.kind, settings.link, settings.address, settings.quirks, settings.home)
-        settings = settings.model_copy(update=emulated.port.whereabouts)
+def open_line(settings: WireSettings, guarded: bool = True) -> tuple[Codec, Line]:
     serial = settings.link == "serial"
     try:
         if serial:  # a head on the network may still be starting, but a missing port is the user's to mend
@@ -48,9 +41,4 @@ def open_line(settings: WireSettings) -> tuple[Codec, Line, EmulatedHead | None]
         raise WiseCamError(f"cannot open the serial port {settings.device}. {hint}") from None
     codec: Codec = Visca(settings.address, serial) if settings.kind == "visca" else PelcoD(settings.address)
     name = settings.device if serial else settings.host
-    guard = None if emulated else Guard()  # an emulated head ends with this process
-    return codec, Line(partial(open_link, settings), codec, settings.spacing, name, guard), emulated
-
-
-def open_wire(settings: WireSettings) -> Gimbal:
-    return WireGimbal(settings, *open_line(settings))
+    return codec, Line(partial(open_link, settings), codec, settings.spacing, name, Guard() if guarded else None)

@@ -11,7 +11,7 @@ from dataclasses import replace
 from wisecam_core import Angles, Rig
 from wisecam_core.geometry import nearest_turn, wrap
 from wisecam_core.head import ModelledHead, ModelledZoom
-from wisecam_sim.slack import Backlash
+from wisecam_sim.backlash import Backlash
 
 Vector = tuple[float, float]  # ONVIF's x and y: right and up, within ±1
 ZOOM = 4.0

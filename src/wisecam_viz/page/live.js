@@ -12,9 +12,9 @@ function notify(text) {
   noticeEnds = setTimeout(() => ($("notice").textContent = ""), 10000);
 }
 
-function order(name, ...numbers) {
+function order(name, fields = {}) {
   if (link?.readyState !== WebSocket.OPEN) return notify(`${ORDERS[name]} was not sent: there is no connection`);
-  link.send(JSON.stringify([name, ...numbers]));
+  link.send(JSON.stringify({ kind: name, ...fields }));
   unanswered[name] ??= setTimeout(() => settle(name, "got no answer, and may not have been carried out"), SILENT_AFTER);
 }
 
@@ -32,7 +32,7 @@ function connect() {
     expectNews();
     if (typeof data !== "string") return showFrame(data);
     const news = JSON.parse(data);
-    return news.answers ? settle(news.answers, news.refusal && `was refused: ${news.refusal}`) : showState(news);
+    return news.answers ? settle(news.answers, news.success ? "" : `was refused: ${news.message}`) : showState(news);
   };
   link.onclose = disconnect;
   expectNews();
@@ -122,20 +122,21 @@ $("stage").onpointermove = (event) => {
 $("stage").onpointerup = (event) => {
   if (!pressed) return;
   const box = boxTo(event), dragged = Math.min(box[2], box[3]) > 0.025;
-  order("select", shownStamp, ...(dragged ? box : [...shareOf(event), 0, 0]));
+  order("select", { stamp: shownStamp, box: dragged ? box : [...shareOf(event), 0, 0] });
   $("stage").onpointercancel();
 };
 $("stage").onpointercancel = () => {
   pressed = null;
   $("drawn").hidden = true;
 };
-$("pause").onclick = () => order("pause", state.paused ? 0 : 1);
+$("pause").onclick = () => order("pause", { paused: !state.paused });
 $("home").onclick = () => order("home");
 $("economy").onpointerdown = () => (sliding = true);
 onpointerup = onpointercancel = () => setTimeout(() => (sliding = false));
-$("economy").onchange = () => order("economy", $("economy").valueAsNumber);
+$("economy").onchange = () => order("economy", { economy: $("economy").valueAsNumber });
 for (const button of document.querySelectorAll("[data-nudge]")) {
-  button.onclick = () => order("nudge", ...button.dataset.nudge.split(",").map(Number));
+  const [pan, tilt] = button.dataset.nudge.split(",").map((degrees) => (degrees * Math.PI) / 180);
+  button.onclick = () => order("nudge", { pan, tilt });
 }
 
 async function listClips() {

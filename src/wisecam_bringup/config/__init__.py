@@ -1,0 +1,1 @@
+"""From a profile, a config file and the command line to checked settings."""

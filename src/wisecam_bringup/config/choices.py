@@ -1,0 +1,77 @@
+"""What the user chose for each camera, in a config file and on the command line."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from wisecam_bringup.config.file import EVERY_NODE, Config, Sections, parse_value, read_config
+from wisecam_bringup.config.programs import Program
+from wisecam_core import WiseCamError
+from wisecam_core.settings import suggestion
+
+
+@dataclass(frozen=True)
+class Choices:
+    layers: tuple[Sections, ...]  # each outranks the one before
+    own: tuple[Sections, ...] = ()  # those of them that are for this camera alone
+
+    def last(self, node: str, name: str) -> object:
+        found = (
+            layer[section] for layer in reversed(self.layers) for section in (node, EVERY_NODE) if section in layer
+        )
+        return next((values[name] for values in found if name in values), None)
+
+    def is_own(self, node: str, name: str) -> bool:
+        return Choices(self.own).last(node, name) is not None
+
+    def by_node(self, programs: Iterable[Program]) -> Sections:
+        owners = {program.node: program.settings.model_fields for program in programs}
+        values: Sections = {node: {} for node in owners}
+        for layer in self.layers:
+            for name, value in layer.get(EVERY_NODE, {}).items():
+                if not (takers := [node for node, fields in owners.items() if name in fields]):
+                    known = [field for fields in owners.values() for field in fields]
+                    raise WiseCamError(f"no node has the parameter {name}{suggestion(name, known)}")
+                for node in takers:
+                    values[node][name] = value
+            for node in layer.keys() - {EVERY_NODE}:
+                if node not in owners:
+                    raise WiseCamError(f"there is no node {node}{suggestion(node, list(owners))}")
+                values[node] |= layer[node]
+        return values
+
+
+def read_choices(config: Path | None, changes: Sequence[str]) -> dict[str, Choices]:
+    """By the cameras' names; a lone camera's is empty."""
+    file, changed = read_config(config) if config else Config({}, {}), [_parse_change(change) for change in changes]
+    for camera in {camera for camera, _ in changed} - {"", *file.cameras}:
+        raise WiseCamError(f"--set names the camera {camera}, but the config file lists no such under `cameras`")
+    chosen = {}
+    for name, own_file in (file.cameras or {"": None}).items():
+        filed = [_lone(own_file), file.by_camera.get(name, {})] if name else []
+        layers = (file.by_camera.get("", {}), *filed, *(change for camera, change in changed if camera in ("", name)))
+        chosen[name] = Choices(layers, (*filed, *(change for camera, change in changed if name and camera == name)))
+    return chosen
+
+
+def read_one_cameras_choices(config: Path | None, changes: Sequence[str]) -> Choices:
+    if list(chosen := read_choices(config, changes)) != [""]:
+        raise WiseCamError(f"{config} lists several cameras; give one camera's own file")
+    return chosen[""]
+
+
+def _lone(path: Path | None) -> Sections:
+    if (file := read_config(path) if path else Config({}, {})).cameras:
+        raise WiseCamError(f"{path} is one camera's file, so it cannot list cameras")
+    return file.by_camera.get("", {})
+
+
+def _parse_change(change: str) -> tuple[str, Sections]:
+    name, equals, value = change.partition("=")
+    camera, _, name = name.strip().lower().rpartition("/")
+    node, dot, parameter = ("learner.learn" if name == "learn" else name).partition(".")  # `learn`, as in a launch
+    if not (equals and dot):
+        raise WiseCamError(f"--set {name!r} should look like NODE.NAME=VALUE, for instance policy.economy=0.8")
+    return camera.strip("/"), {node: {parameter: parse_value(value)}}

@@ -1,0 +1,1 @@
+"""Nodes as processes: starting, watching and ending them."""

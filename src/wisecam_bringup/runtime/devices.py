@@ -1,0 +1,35 @@
+"""Plugs a real device or its emulation into the camera node and the driver node."""
+
+from __future__ import annotations
+
+from wisecam_camera.node import CameraNode
+from wisecam_camera.source import FrameSource
+from wisecam_ptz_driver.gimbal import Gimbal
+from wisecam_ptz_driver.node import DriverNode
+from wisecam_ptz_driver.opening import open_head
+from wisecam_ptz_driver.settings import DriverSettings
+from wisecam_ros import topics
+from wisecam_ros.inputs import PoseInput
+
+
+def camera_node(arguments: list[str] | None = None) -> CameraNode:
+    return CameraNode(arguments, _open_virtual)
+
+
+def driver_node(settings: type[DriverSettings], arguments: list[str] | None = None) -> DriverNode:
+    return DriverNode(settings, _open_head, arguments)
+
+
+def _open_virtual(node: CameraNode) -> FrameSource:
+    from wisecam_sim.source import VirtualSource, open_scene, open_video
+
+    camera = open_video(node.settings) if node.settings.source == "video" else open_scene(node.settings)
+    return VirtualSource(camera, PoseInput(node, topics.TRUE_POSE), node.settings.video_delay, node.now)
+
+
+def _open_head(settings: DriverSettings) -> Gimbal:
+    if settings.devices:
+        return open_head(settings)
+    from wisecam_sim.heads import emulated_head
+
+    return emulated_head(settings)

@@ -1,0 +1,71 @@
+"""The two ways of seeing that the paper compares itself with, each in place of the pipeline's detector and tracker."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import deque
+
+import cv2
+import numpy as np
+
+from wisecam_core import Angles, Frame, Observation
+from wisecam_core.arrays import Picture
+from wisecam_core.geometry import box_corners, box_middle, scale_box
+from wisecam_detector.differencing import SIDE, Difference
+from wisecam_detector.regional_flow import STRIDE, lucas_kanade
+from wisecam_pipeline.pipeline import Pipeline
+from wisecam_tracker import Sighting
+from wisecam_tracker.follower import Report, critical_points
+from wisecam_vision.intake import shrink
+
+
+class _LargestMotion(Pipeline, ABC):
+    """Takes the largest moving area of each frame for the target. It does not look while the camera turns."""
+
+    frames_needed: int
+    _greys: deque[Picture]
+    _gaze: Angles | None = None
+
+    @abstractmethod
+    def _moving(self) -> Picture: ...
+
+    def detect(self, frame: Frame) -> None:
+        pass
+
+    def track(self, frame: Frame, gaze: Angles, zoom: float) -> Report:
+        if gaze != self._gaze:
+            self._greys = deque(maxlen=self.frames_needed)
+        self._gaze, sighting = gaze, None
+        self._greys.append(cv2.GaussianBlur(cv2.cvtColor(shrink(frame.picture, SIDE), cv2.COLOR_BGR2GRAY), (3, 3), 0))
+        if len(self._greys) == self.frames_needed:
+            moving = cv2.morphologyEx(self._moving(), cv2.MORPH_CLOSE, np.ones((11, 11), np.uint8))
+            outlines = cv2.findContours(moving, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+            if outlines and cv2.contourArea(largest := max(outlines, key=cv2.contourArea)) >= 20:
+                box = scale_box(cv2.boundingRect(largest), frame.lens.width / moving.shape[1])
+                sighting = Sighting(box, 1.0, box_middle(box), box_corners(box))
+        points = critical_points(sighting, frame.lens, gaze) if sighting else None
+        return Report(Observation(frame.stamp, gaze, points, frame.view), (0.0, 0.0), 1, 0, sighting, False, 0)
+
+
+class Differencing(_LargestMotion):
+    frames_needed = 3
+
+    def _moving(self) -> Picture:
+        oldest, middle, latest = self._greys
+        return cv2.compare(cv2.min(cv2.absdiff(latest, middle), cv2.absdiff(middle, oldest)), 8, cv2.CMP_GT)
+
+
+class OpticalFlow(_LargestMotion):
+    """Lucas-Kanade over the whole frame."""
+
+    frames_needed = 2
+
+    def _moving(self) -> Picture:
+        earlier, latest = self._greys
+        everywhere = np.ones_like(latest)
+        flow = lucas_kanade(Difference(everywhere, everywhere, earlier, latest, 0.0), everywhere, latest.size)
+        moving = cv2.medianBlur((np.hypot(flow[..., 0], flow[..., 1]) > 0.6).view(np.uint8), 3)
+        return cv2.resize(moving, None, fx=STRIDE, fy=STRIDE, interpolation=cv2.INTER_NEAREST)
+
+
+WAYS_OF_SEEING: dict[str, type[Pipeline]] = {"wisecam": Pipeline, "differencing": Differencing, "flow": OpticalFlow}

@@ -1,0 +1,1 @@
+"""The stages without ROS, in the order in which the nodes run them; and replay."""

@@ -1,0 +1,97 @@
+"""Runs a bag through today's pipeline, with no motor attached."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from wisecam_bags.recording import Recording, assumed_head
+from wisecam_core import HOLD, Angles, Command, Controls, Frame
+from wisecam_core.controls import Select
+from wisecam_core.messages import pair, to_command, to_controls, to_observation, to_seconds
+from wisecam_detector.detection import Detections
+from wisecam_pipeline.config import Config
+from wisecam_pipeline.pipeline import Pipeline, Step
+from wisecam_policy.model_file import digest, receive_actor
+from wisecam_tracker.follower import Report
+
+_USUAL_AGE = 0.1  # s, where the bag does not tell
+
+
+class Replay(Pipeline):
+    """While it sees what was seen at the time, each stage gets exactly what it got then; after that it runs free."""
+
+    def __init__(self, recording: Recording, config: Config, economy: float | None, learned: bool = True) -> None:
+        """An `economy` replaces the recorded one. Unless `learned`, the learner's recorded actors are left out."""
+        self._recording, self._recorded, self._economy = recording, recording.by_stamp, economy
+        self.shares_turn = all(one.shares_turn for one in self._recorded["Detections"].values())
+        super().__init__(config)
+        self.poses, self.head = recording.poses, recording.head or assumed_head()
+        used = {decision.actor for decision in self._recorded["RotationCommand"].values()}
+        self._actors = {digest(one): receive_actor(one) for one in recording.actors if learned and digest(one) in used}
+        self._faithful, self._detected = bool(self._recorded["CriticalPoints"]), dict[float, Detections]()
+        self._goal: Angles | None = None  # the one that the real head had
+
+    def run(self, hfov: float) -> Iterator[tuple[Step, Command | None]]:
+        """Each decision, with the recorded one if there is any."""
+        for raw in self._recording.frames(hfov):
+            self._stamp, self._points = raw.stamp, self._recorded["CriticalPoints"].get(raw.stamp)
+            self._decision: Any = self._recorded["RotationCommand"].get(raw.stamp)
+            if (step := self.step(raw, raw.stamp)) and not self._was_missed():
+                yield step, to_command(self._decision) if self._decision else None
+
+    def pose_at(self, stamp: float) -> tuple[Angles, float]:
+        points = self._points
+        return (pair(points.reported_gaze), to_observation(points).zoom) if points else super().pose_at(stamp)
+
+    def is_dropped(self, frame: Frame, gaze: Angles) -> bool:
+        return self._faithful and self._points is None
+
+    def track(self, frame: Frame, gaze: Angles, zoom: float) -> Report:
+        points = self._points
+        self.follower.describe_head(bool(points and points.dead_reckoned), pair(self.head.home))
+        if points and (selected_at := to_seconds(points.selected_at)):
+            self.control(Select(selected_at, tuple(points.selected_box.tolist())), self._stamp)
+        if points and self._faithful:
+            if points.dismissed:
+                self.follower.dismiss()
+            for stamp in map(to_seconds, points.offered):
+                if stamp == self._stamp:  # a detector in a process of its own can be that quick
+                    self.detect(frame)
+                if detections := self._detected.pop(stamp, None):
+                    self.follower.offer(detections)
+        report = super().track(frame, gaze, zoom)
+        if points and (points.target, points.seen) != (report.target, report.sighting is not None):
+            self._faithful = False
+        return report
+
+    def decide(self, report: Report, age: float) -> Command:
+        if self._was_missed():
+            return HOLD
+        policy, decision = self.policy, self._decision
+        controls = to_controls(decision) if decision else policy.controls
+        policy.controls = Controls(controls.economy, controls.paused)
+        policy.actor = self._actors.get(decision.actor) if decision else policy.actor
+        if controls.go_home and not self._faithful:
+            self.follower.dismiss()
+        seen = replace(report.observation, age=self._points.age if self._points else _USUAL_AGE)
+        if policy.supervisor and policy.supervisor.goal != self._goal:  # no motor obeyed the replay's own
+            seen = replace(seen, goal=self._goal or seen.gaze)
+        if decision:
+            recorded = to_command(decision)
+            self._goal = recorded.goal_after(None if controls.goal_dropped else self._goal)
+        controls = controls if self._economy is None else replace(controls, economy=self._economy)
+        return policy.decide(seen, report.target, report.home_misses, controls, self.head)
+
+    def detect(self, frame: Frame) -> None:
+        if not self._faithful:
+            return super().detect(frame)
+        self.detector.looks_at(frame.stamp, self._wanted)
+        if self._recorded["Detections"].pop(self._stamp, None):
+            self._detected[self._stamp] = self.detector.detect(frame)
+        return None
+
+    def _was_missed(self) -> bool:
+        """By the policy at the time."""
+        return self._faithful and self._decision is None and bool(self._recorded["RotationCommand"])

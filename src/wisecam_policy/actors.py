@@ -1,0 +1,104 @@
+"""The two learned controllers: WiseCam's own actor, and the paper's."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from pathlib import Path
+
+import numpy as np
+
+from wisecam_core import Angles, Rig
+from wisecam_policy import layout
+from wisecam_policy.controller import Controller
+from wisecam_policy.glimpse import Glimpse
+from wisecam_policy.model_file import LearnedActor, open_actor
+
+# Training draws each move by its chance. Waiting until that is high saves moves, and frames as well as a half does.
+MOVE_AT = 0.7
+LONGEST_DELAY, FRAME_PERIODS = 1.4, (0.06, 0.2)  # s; the actor has met no others
+
+
+class WiseCam(Controller):
+    """`economy` runs from 0, for the best framing, to 1, for the fewest moves. It may change at any time."""
+
+    narrowest_view = math.radians(20)
+
+    def __init__(self, rig: Rig, economy: float = 0.5, model: str | Path | None = None) -> None:
+        self._sightings = layout.History(cameras=1, kept=96)
+        super().__init__(rig)
+        self.economy = economy
+        self._actor = self._configured = open_actor("wisecam", model)
+        self._start_seconds = float(layout.start_seconds(rig.start_energy, rig.move_power))
+
+    def use(self, learned: LearnedActor | None) -> None:
+        self._actor = learned.session if learned else self._configured
+
+    def _forget(self) -> None:
+        self._last_frame: float | None = None
+        self._last_sighting, self._period = 0.0, 0.1
+        self._moved_at, self._step = [-np.inf, -np.inf], [0.0, 0.0]
+
+    def _steer(self, glimpse: Glimpse) -> Angles | None:
+        self._remember(glimpse)
+        chances, steps = self._actor.run(None, self.inputs(glimpse))
+        goal = list(glimpse.goal)
+        for axis, (chance, step) in enumerate(zip(chances[0].tolist(), steps[0].tolist(), strict=True)):
+            if chance > MOVE_AT and math.isfinite(step):
+                goal[axis] += step
+        reachable = self.rig.clamp((goal[0], goal[1]))
+        for axis in (0, 1):
+            if step := reachable[axis] - glimpse.goal[axis]:
+                self._moved_at[axis], self._step[axis] = glimpse.time, step
+        return reachable
+
+    def _remember(self, glimpse: Glimpse) -> None:
+        if glimpse.centroid is not None:
+            row = layout.sighting(glimpse.time, glimpse.gaze, (*glimpse.centroid, *glimpse.boundary), glimpse.view)
+            (self._sightings.restart if self._last_frame is None else self._sightings.add)(0, row)
+            self._last_sighting = glimpse.time
+        if self._last_frame is not None:
+            self._period += 0.2 * (glimpse.time - self._last_frame - self._period)
+        self._last_frame = glimpse.time
+
+    def inputs(self, glimpse: Glimpse) -> dict[str, np.ndarray]:
+        """The actor's inputs, in the order of `layout.STATE`."""
+        (right, left), (down, up), (pan, tilt) = self.rig.pan_range, self.rig.tilt_range, glimpse.goal
+        room = [min(distance, layout.FAR) for distance in (pan - right, tilt - down, left - pan, up - tilt)]
+        period = min(max(self._period, FRAME_PERIODS[0]), FRAME_PERIODS[1])
+        state = (
+            *(glimpse.gaze[0] - pan, glimpse.gaze[1] - tilt),
+            *[min(glimpse.time - moved_at, layout.LONG_AGO) for moved_at in self._moved_at],
+            *(*self._step, *room, *glimpse.view, tilt, (room[0] - room[2]) / 2),
+            *(glimpse.time - self._last_sighting, self.rig.speed, self.rig.acceleration),
+            *(min(glimpse.delay, LONGEST_DELAY), self._start_seconds, period, self.economy),
+        )
+        return {"history": self._sightings.history(pan), "state": np.array([state], np.float32)}
+
+
+class Paper(Controller):
+    """The actor as published: it sees the last ten frames, and turns by whole units from the gaze."""
+
+    narrowest_view = math.radians(40)
+
+    def __init__(self, rig: Rig, model: str | Path | None = None) -> None:
+        super().__init__(rig)
+        self._actor = open_actor("paper", model)
+
+    def _forget(self) -> None:
+        self._frames: deque[list[float]] = deque(maxlen=layout.PAPER_FRAMES)
+        self._last_centroid: Angles | None = None
+        self._misses = 0
+
+    def _steer(self, glimpse: Glimpse) -> Angles | None:
+        if glimpse.centroid is None:
+            self._misses += 1
+            return self._last_centroid if self._misses == layout.PAPER_MISSES else None
+        self._last_centroid, self._misses = glimpse.centroid, 0
+        points = (*glimpse.centroid, *glimpse.boundary)
+        frame = [angle - gaze for angle, gaze in zip(points, glimpse.gaze * 2, strict=True)]
+        self._frames.extend([frame] * (1 if self._frames else layout.PAPER_FRAMES))
+        (chances,) = self._actor.run(None, {"history": np.array([self._frames], np.float32)})
+        turn = layout.PAPER_TURNS[chances.argmax()].tolist()
+        pan, tilt = (glimpse.gaze[axis] + turn[axis] if turn[axis] else glimpse.goal[axis] for axis in (0, 1))
+        return pan, tilt

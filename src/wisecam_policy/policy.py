@@ -1,0 +1,84 @@
+"""The policy stage: people's controls, and one decision for each of the tracker's reports."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from wisecam_core import Command, Controls, Observation
+from wisecam_core.clock import SteadyClock
+from wisecam_core.controls import NO_VIDEO_AFTER, GoHome, Nudge, Pause, Result, SetEconomy
+from wisecam_core.messages import pair, to_rig
+from wisecam_policy.controller import Controller
+from wisecam_policy.model_file import LearnedActor
+from wisecam_policy.settings import PolicySettings
+from wisecam_policy.supervisor import Supervisor
+
+_OLDEST = 10.0  # s; no driver takes a command for an older frame
+
+
+class Policy:
+    """It alone holds pause and economy. `now` is always on a monotonic clock."""
+
+    def __init__(self, settings: PolicySettings, controller: Controller | None = None) -> None:
+        """A `controller` takes the place of the one that the settings name."""
+        self._settings, self._controller = settings, controller
+        self.controls = Controls(settings.economy, settings.paused)  # for the next decision
+        self.actor: LearnedActor | None = None
+        self.supervisor: Supervisor | None = None
+        self._clock, self._decided_at = SteadyClock(), -math.inf
+        self._age: float | None = None
+
+    def has_video(self, now: float) -> bool:
+        return now - self._decided_at < NO_VIDEO_AFTER
+
+    def control(self, control: Pause | SetEconomy | GoHome | Nudge, now: float) -> Result:
+        match control:
+            case Pause(paused):
+                self.controls = replace(self._standing(), paused=paused)
+            case SetEconomy(economy):
+                self.controls = replace(self.controls, economy=economy)
+            case Nudge(pan, tilt) if not (abs(pan) <= math.tau and abs(tilt) <= math.pi):
+                return Result(False, "a nudge is in radians, and at most one turn")
+            case _ if not self.has_video(now):
+                return Result(False, "there is no video, so the head is not being steered")
+            case Nudge(pan, tilt):
+                self.controls = replace(
+                    self.controls, nudge=(self.controls.nudge[0] + pan, self.controls.nudge[1] + tilt)
+                )
+            case GoHome():
+                self.controls = replace(self.controls, go_home=True)
+        return Result()
+
+    def goal_dropped(self) -> None:
+        self.controls = replace(self.controls, goal_dropped=True)
+
+    def take_controls(self, now: float) -> Controls:
+        given_up = now - self._decided_at > 2 * NO_VIDEO_AFTER  # whoever asked for a move has long since
+        taken, self._decided_at = self._standing() if given_up else self.controls, now
+        self.controls = Controls(taken.economy, taken.paused)
+        return taken
+
+    def decide(self, seen: Observation, target: int, home_misses: int, controls: Controls, head: Any) -> Command:
+        """`head` is head_state, or the driver's settings."""
+        if seen.age is None or abs(seen.age) <= _OLDEST:  # or else it spans a jump of the clock
+            self._age = seen.age
+        seen = replace(seen, time=self._clock.steady(seen.time), age=self._age)
+        if self._controller:
+            self.supervisor = self.supervisor or Supervisor(
+                self._controller, pair(head.home), self._settings.home_after
+            )
+        else:
+            assert seen.view is not None
+            rig = to_rig(head, seen.view)
+            self.supervisor = self._settings.supervisor(rig, pair(head.home), head.zoom_max, self.supervisor)
+        self.supervisor.controller.use(self.actor)
+        return self.supervisor.obey(seen, target, home_misses, controls)
+
+    @property
+    def state(self) -> str:
+        return self.supervisor.state if self.supervisor else ""
+
+    def _standing(self) -> Controls:
+        return replace(self.controls, go_home=False, nudge=(0.0, 0.0))

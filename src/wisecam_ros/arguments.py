@@ -1,0 +1,37 @@
+"""A node's command line: its parameters, and apart from them what it must know of the other nodes."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from pydantic import BaseModel
+
+from wisecam_core.settings import Settings
+
+_WIRING = "--wiring="
+
+
+class Wiring(BaseModel):
+    """It follows from the whole config, so nobody sets it."""
+
+    driver_names_outages: bool = False  # of the camera, which is one device with the head
+    awaits_recorder: bool = False  # before the first frame, so that a bag is whole
+    zooms: bool = False
+    clips: str = ""
+    actor: str = ""  # the policy's, from which the learner starts
+    settings: dict[str, Any] = {}  # every node's, for the bag
+
+
+def to_arguments(settings: Settings, namespace: str = "", wiring: Wiring | None = None) -> list[str]:
+    arguments = [_WIRING + wiring.model_dump_json(exclude_defaults=True)] if wiring else []
+    arguments += ["--ros-args", *(["-r", f"__ns:=/{namespace.strip('/')}"] if namespace else [])]
+    for name, value in settings.model_dump(exclude_unset=True).items():
+        if value != []:  # ROS cannot tell its type, and it is every list's default where it is allowed
+            arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]  # quoted, so text stays text
+    return arguments
+
+
+def wiring_among(arguments: list[str]) -> Wiring:
+    told = (word.removeprefix(_WIRING) for word in arguments if word.startswith(_WIRING))
+    return Wiring.model_validate_json(next(told, "{}"))

@@ -1,0 +1,63 @@
+"""The controls as ROS services, at both ends."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from rcl_interfaces.srv import SetParameters
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from std_srvs.srv import SetBool, Trigger
+from wisecam import srv
+
+from wisecam_core.controls import Control, GoHome, Nudge, Pause, Result, Select, SetEconomy
+from wisecam_core.messages import to_seconds
+from wisecam_ros.conversions import to_time
+
+_SERVICES: dict[type, tuple[Any, str]] = {
+    Pause: (SetBool, "pause"),
+    SetEconomy: (SetParameters, "policy/set_parameters"),
+    GoHome: (Trigger, "go_home"),
+    Nudge: (srv.Nudge, "nudge"),
+    Select: (srv.SelectTarget, "select_target"),
+}
+_FROM_REQUEST: dict[type, Callable[[Any], Control]] = {
+    Pause: lambda request: Pause(request.data),
+    GoHome: lambda request: GoHome(),
+    Nudge: lambda request: Nudge(request.pan, request.tilt),
+    Select: lambda request: Select(to_seconds(request.stamp), tuple(request.box.tolist())),
+}
+_TO_REQUEST: dict[type, Callable[[Any], dict[str, Any]]] = {
+    Pause: lambda pause: {"data": pause.paused},
+    SetEconomy: lambda change: {"parameters": [Parameter("economy", value=change.economy).to_parameter_msg()]},
+    GoHome: lambda home: {},
+    Nudge: lambda nudge: {"pan": nudge.pan, "tilt": nudge.tilt},
+    Select: lambda select: {"stamp": to_time(select.stamp), "box": select.box},
+}
+
+
+def serve(node: Node, kind: type, carry_out: Callable[[Any], Result]) -> None:
+    def answer(request: Any, response: Any) -> Any:
+        response.success, response.message = carry_out(_FROM_REQUEST[kind](request))
+        return response
+
+    node.create_service(*_SERVICES[kind], answer)
+
+
+class ControlClient:
+    def __init__(self, node: Node) -> None:
+        self._clients = {kind: node.create_client(*service) for kind, service in _SERVICES.items()}
+
+    def send(self, control: Control, on_result: Callable[[Result], None]) -> None:
+        if (client := self._clients[type(control)]).service_is_ready():
+            reply = client.call_async(client.srv_type.Request(**_TO_REQUEST[type(control)](control)))
+            reply.add_done_callback(lambda done: on_result(_to_result(done.result())))
+        else:
+            on_result(Result(False, f"no node offers {client.srv_name}"))
+
+
+def _to_result(reply: Any) -> Result:
+    if isinstance(reply, SetParameters.Response):
+        return Result(reply.results[0].successful, reply.results[0].reason)
+    return Result(reply.success, reply.message)

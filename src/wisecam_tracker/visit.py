@@ -1,0 +1,22 @@
+"""When a visit begins and ends. Events, clips and the learner all go by this."""
+
+from __future__ import annotations
+
+OVER_AFTER = 4.0  # s unseen
+
+
+class VisitClock:
+    """A visit's id is the time of its first frame in milliseconds, so it is new after a restart too."""
+
+    def __init__(self) -> None:
+        self.visit = 0  # while nobody is visiting
+        self._latest, self._target, self._seen_at = 0, 0, 0.0
+
+    def update(self, stamp: float, seen: int) -> int:
+        """`seen` is the target in this frame, or 0."""
+        if stamp - self._seen_at > OVER_AFTER or seen not in (0, self._target):
+            self.visit = 0
+        if seen:
+            self.visit = self._latest = self.visit or max(round(1000 * stamp), self._latest + 1)
+            self._target, self._seen_at = seen, stamp
+        return self.visit

@@ -1,0 +1,78 @@
+"""Simulated replays of recorded walks. All exploring happens here, and none on a real motor."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from wisecam_core import Rig
+from wisecam_core.arrays import Array, Random
+from wisecam_sim.box_world import Episode
+from wisecam_sim.walks import SAMPLE_PERIOD
+from wisecam_training.env import Observations, TrackingEnv
+from wisecam_training.episodes import RandomEpisodes
+from wisecam_training.trajectory import SHORTEST, Walk
+
+_CURRENT_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class CameraSetup:
+    """One camera, as it is set up."""
+
+    rig: Rig
+    frame_period: float = 0.1
+    economy: float = 0.5
+
+
+class StrangeWalks(RandomEpisodes):
+    """Generated walks before one given camera."""
+
+    def __init__(self, rng: Random, rig: Rig) -> None:
+        super().__init__(rng, walks=200)
+        self._rig = rig
+
+    def rig(self, overhead: bool, in_room: bool) -> Rig:
+        return self._rig
+
+
+def varied(walk: Walk, setup: CameraSetup, rng: Random) -> Episode:
+    """The walk once more, as someone else might have made it: a little aside, at another pace, perhaps joined late."""
+    spare = max(len(walk.path) - 2 * SHORTEST / SAMPLE_PERIOD, 0)
+    samples = np.arange(rng.uniform(0, spare) * (rng.random() < 0.3), len(walk.path), np.exp(rng.normal(0, 0.12)))
+    path = np.column_stack([np.interp(samples, np.arange(len(walk.path)), axis) for axis in walk.path.T])
+    times = np.arange(len(path))[:, None] * SAMPLE_PERIOD
+    weave = rng.normal(0, 0.03, 2) * np.sin(times * rng.uniform(0.2, 0.8, 2) + rng.uniform(0, 6.3, 2))
+    path[:, :2] += (rng.normal(0, 0.07, 2) + weave) * np.hypot(*path[:, :2].T).min()
+    return Episode(setup.rig, path, setup.frame_period, walk.body, box_noise=rng.uniform(0.015, 0.04))
+
+
+@dataclass
+class Repertoire:
+    """The walks to draw from. Its lists may be replaced while an environment is running.
+
+    It has no generated walks: the rare losses in those drown what the site has to teach.
+    """
+
+    setup: CameraSetup
+    rng: Random
+    known: Sequence[Walk] = ()
+    current: Sequence[Walk] = ()  # of the person who is there now
+    _standing: Walk = field(default=Walk(np.tile((5.0, 0.0, -1.0), (30, 1)), (0.25, 0.85)), init=False)
+
+    def __call__(self) -> Episode:
+        walks = self.current if self.rng.random() < _CURRENT_SHARE else self.known
+        walks = walks or self.current or self.known or [self._standing]
+        return varied(walks[int(self.rng.integers(len(walks)))], self.setup, self.rng)
+
+
+class RehearsalEnv(TrackingEnv):
+    """A recorded walk ends where the person left, so nothing is owed after that."""
+
+    def step(self, actions: Array) -> tuple[Observations, Array, Array, Array, dict[str, Any]]:
+        observations, rewards, lost, truncated, infos = super().step(actions)
+        gone = truncated & (self.world.time >= self.world.walk_ends)
+        return observations, rewards, lost | gone, truncated & ~gone, infos | {"escaped": lost}

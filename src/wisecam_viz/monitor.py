@@ -1,0 +1,94 @@
+"""Listens to a running graph, for the status line, the summary and the track file."""
+
+from __future__ import annotations
+
+import math
+import os
+import time
+from collections import Counter, OrderedDict
+from collections.abc import Callable
+from typing import Any
+
+from sensor_msgs.msg import CameraInfo
+from wisecam.msg import CriticalPoints, HeadState, RotationCommand
+
+from wisecam_core.messages import to_seconds
+from wisecam_core.settings import Settings
+from wisecam_policy.supervisor import State
+from wisecam_ros import topics
+from wisecam_ros.network import uses_network
+from wisecam_ros.shortcut import Delivery
+from wisecam_ros.stage import Stage
+from wisecam_viz.status import Status
+
+_FRAMES_IN_FLIGHT = 64
+
+
+class Monitor(Stage[Settings]):
+    def __init__(self, namespace: str, on_points: Callable[[CriticalPoints], None] = lambda points: None) -> None:
+        # On several hosts each has a monitor, and nodes' names should differ.
+        name = f"monitor_{os.getpid()}" if uses_network() else "monitor"
+        super().__init__(name, Settings, ["--ros-args", "-r", f"__ns:=/{namespace.strip('/')}"])
+        self._tell_points = on_points
+        self._points, self._head, self._state = CriticalPoints(), HeadState(), ""
+        self._status = Status()
+        self.listen(topics.CONTROLS, lambda controls: setattr(self._status, "controls", controls))
+        self.count_afresh()
+        self._published: OrderedDict[float, int] = OrderedDict()
+        self.listen_timed(topics.CAMERA_INFO, self._on_frame)
+        self.listen(topics.CRITICAL_POINTS, self._on_points)
+        self.listen_timed(topics.ROTATION_COMMAND, self._on_command)
+        self.listen(topics.HEAD_STATE, self._on_head)
+
+    def count_afresh(self) -> None:
+        self._frames = self._seen = self._losses = 0
+        self._latencies: Counter[float] = Counter()  # by tenths of a millisecond, so that weeks take no memory
+
+    def status(self) -> str:
+        pan, tilt = map(math.degrees, self._points.gaze)
+        now = time.monotonic()
+        seen = self._points.seen and self._status.has_video(now)
+        who = f"person {self._points.target}, {self._points.confidence:4.0%}" if seen else "nobody seen"
+        zoom = f" {self._points.zoom or 1:.1f}×" * (self._head.zoom_max > 1)
+        used = f"{self._head.moves} moves, {self._head.joules:.1f} J modelled"
+        return f"{self._status.state(now):9}  {who:15}  pan {pan:+4.0f}° tilt {tilt:+3.0f}°{zoom}  {used}"
+
+    def summary(self, seconds: float) -> dict[str, Any]:
+        return {
+            "seconds": round(seconds, 2),
+            "frames": self._frames,
+            "tracked_share": self._seen / max(self._frames, 1),
+            "losses": self._losses,
+            "moves": self._head.moves,
+            "degrees": math.degrees(self._head.travel),
+            "joules": self._head.joules,
+            "latency_ms_p99": self._latency_quantile(0.99),
+        }
+
+    def _latency_quantile(self, share: float) -> float | None:
+        left = share * self._latencies.total()
+        for latency, count in sorted(self._latencies.copy().items()):
+            if (left := left - count) <= 0:
+                return latency
+        return None
+
+    def _on_frame(self, info: CameraInfo, delivery: Delivery) -> None:
+        self._published[to_seconds(info.header.stamp)] = delivery["received_timestamp"]
+        if len(self._published) > _FRAMES_IN_FLIGHT:
+            self._published.popitem(last=False)
+
+    def _on_points(self, points: CriticalPoints) -> None:
+        self._points, self._frames, self._seen = points, self._frames + 1, self._seen + points.seen
+        self._status.on_points(points, time.monotonic())
+        self._tell_points(points)
+
+    def _on_command(self, command: RotationCommand, delivery: Delivery) -> None:
+        self._losses += self._state == State.TRACKING and command.state == State.SEARCHING
+        self._state = command.state
+        self._status.on_command(command, time.monotonic())
+        if published := self._published.pop(to_seconds(command.header.stamp), None):
+            self._latencies[round((delivery["received_timestamp"] - published) / 1e6, 1)] += 1
+
+    def _on_head(self, head: HeadState) -> None:
+        self._head = head
+        self._status.on_head(head, time.monotonic())
