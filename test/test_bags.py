@@ -22,9 +22,12 @@ from scenarios import HOME, LENS, walk, yard
 from wisecam_bags.clips import ClipRecorder
 from wisecam_bags.definitions import typestore
 from wisecam_bags.reader import Bag
+from wisecam_bags.recording import Recording
 from wisecam_bags.writer import BagWriter
 from wisecam_bringup.cli import main
-from wisecam_bringup.config.loading import plan_replay
+from wisecam_bringup.config.loading import load, plan_replay
+from wisecam_core.messages import pair, to_command
+from wisecam_pipeline.pipeline import Pipeline
 from wisecam_ros import topics
 from wisecam_ros.conversions import from_camera, from_picture, from_pose
 from wisecam_ros.share import share_folder
@@ -48,6 +51,21 @@ BUSY = [
 def replayed(capsys, bag, *options):
     assert main(["replay", str(bag), *map(str, options)]) == 0
     return capsys.readouterr().out
+
+
+def commands_until_the_first_control(bag):
+    """The nodes', and a plain pipeline's that is told only what came from the camera and the head."""
+    recording, pipeline, both = Recording(bag, share_folder()), Pipeline(load("sim")), []
+    for raw in recording.frames(1.0):
+        points, decision = (recording.by_stamp[kind].get(raw.stamp) for kind in ("CriticalPoints", "RotationCommand"))
+        if points and points.selected_at.sec:
+            break
+        if decision:
+            if decision.goal_dropped:
+                pipeline.policy.goal_dropped()
+            pipeline.poses.add(raw.stamp, pair(points.reported_gaze))
+            both.append((to_command(decision), pipeline.step(raw, raw.stamp + points.age).command))
+    return zip(*both, strict=True)
 
 
 def test_a_lossless_recording_replays_to_the_same_commands(start, listener, tmp_path, capsys):
@@ -79,6 +97,10 @@ def test_a_lossless_recording_replays_to_the_same_commands(start, listener, tmp_
     assert len(told["relative_file_paths"]) > 1 and told["message_count"] == len(decoded)
     assert {one.mode for topic, one in decoded if topic == "/rotation_command"} == {0, 1, 2}
     assert json.loads(dict(decoded)["/wisecam_settings"].data)["nodes"]["camera"]["seed"] == 3
+
+    nodes, pipeline = commands_until_the_first_control(bag)
+    assert sum(one.angles is not None for one in nodes) >= 2
+    assert [one.angles for one in pipeline] == [one.angles and pytest.approx(one.angles, abs=1e-5) for one in nodes]
 
     assert "; 0 of" in replayed(capsys, bag, "--commands", tmp_path / "a.csv", "--export", tmp_path / "seen.mp4")
     replayed(capsys, bag, "--commands", tmp_path / "b.csv")

@@ -17,7 +17,7 @@ from ros_helpers import WISECAM, call, collect, start_node, wait_until
 from scenarios import HOME, walk, write_video, yard
 from wisecam_bringup.cli import main
 from wisecam_bringup.config.loading import load
-from wisecam_core import Controls, Observation
+from wisecam_core import ControlState, Observation
 from wisecam_core.messages import to_seconds
 from wisecam_policy import make_controller
 from wisecam_policy.supervisor import Supervisor
@@ -111,7 +111,7 @@ def test_after_home_a_restarted_trackers_person_of_the_same_number_is_followed()
     supervisor, states = Supervisor(make_controller("target", SERVO), HOME, home_after=8), []
     for frame, (target, go_home) in enumerate([(1, False), (1, True), (1, False), (0, False), (1, False)]):
         observation = Observation(frame / 10, HOME, (0.1, -0.1) * 2 if target else None)
-        supervisor.obey(observation, target, 0, Controls(go_home=go_home))
+        supervisor.obey(observation, target, 0, ControlState(go_home=go_home))
         states.append(supervisor.state)
     assert states == ["tracking", "waiting", "waiting", "waiting", "tracking"]
 

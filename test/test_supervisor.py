@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from wisecam_core import HOLD, Command, Controls, Observation
+from wisecam_core import HOLD, Command, ControlState, Observation
 from wisecam_policy import make_controller
 from wisecam_policy.policy import Policy
 from wisecam_policy.settings import PolicySettings
@@ -49,19 +49,24 @@ def obeyed(controls_at, person=lambda time: None, seconds=15):
 
 
 def test_a_pause_stops_the_head_and_every_automatic_move_even_going_home():
-    orders = obeyed(lambda time: Controls(paused=time >= 1), lambda time: (0.2 * time + 0.1, 0.0) if time < 3 else None)
+    orders = obeyed(
+        lambda time: ControlState(paused=time >= 1), lambda time: (0.2 * time + 0.1, 0.0) if time < 3 else None
+    )
     assert orders[-1] == (1.0, Command(stop=True))
 
 
 def test_a_nudge_works_while_paused_and_is_left_alone_for_a_while_otherwise():
     for paused in (True, False):
-        orders = obeyed(lambda time, paused=paused: Controls(paused=paused, nudge=(0.3 * (time == 1), 0.0)))
+        orders = obeyed(lambda time, paused=paused: ControlState(paused=paused, nudge=(0.3 * (time == 1), 0.0)))
         assert len(orders) == 2 and (1.0, Command((0.3, -0.1))) in orders
     assert orders[-1] == (9.0, Command(HOME))
 
 
 def test_calling_the_head_home_lets_the_person_go():
-    assert obeyed(lambda time: Controls(go_home=time == 2), lambda time: (0.1 * time, 0.0))[-1] == (2.0, Command(HOME))
+    assert obeyed(lambda time: ControlState(go_home=time == 2), lambda time: (0.1 * time, 0.0))[-1] == (
+        2.0,
+        Command(HOME),
+    )
 
 
 @pytest.mark.parametrize("target", [(math.nan, 0, 0, 0), (0, math.inf, 0, 0), (2.5, 0, 2.6, 0), (0, 50, 0, 50)])
@@ -78,7 +83,9 @@ def gazes_of(controller, lead=lambda time: 0.0, age=lambda time: 0.1):
     for time in (frame / 10 for frame in range(200)):
         person = (0.25 * time, -0.1) * 2 if time <= 2 else None
         observation = Observation(1e6 + time + lead(time), gaze, person, age=age(time))
-        gazes.append(gaze := policy.decide(observation, 1, 0, Controls(), SimpleNamespace(home=HOME)).angles or gaze)
+        gazes.append(
+            gaze := policy.decide(observation, 1, 0, ControlState(), SimpleNamespace(home=HOME)).angles or gaze
+        )
     return gazes
 
 

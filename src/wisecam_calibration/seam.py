@@ -49,7 +49,7 @@ def meets_a_stop(
                 break
             turn = math.copysign(min(0.9 * abs(goal - here), _LONGEST_STEP, kind.largest * abs(scale)), goal - here)
             kind.nudge(0, turn / scale)
-            capture.wait(measured.delay + abs(turn) / measured.speeds[0] * (not kind.timed) + 1.0)
+            capture.wait(measured.delay + (0.0 if kind.timed else abs(turn) / measured.speeds[0]) + 1.0)
         return False
 
     say("Trying whether it pans without end")

@@ -22,7 +22,7 @@ _STARTS_WITHIN = 5.0  # s
 def v4l2_pictures(settings: CameraSettings, has_worked: bool) -> Pictures:
     trouble, device = Interrupted if has_worked else WiseCamError, settings.device
     if not Path(device).exists():
-        raise trouble(f"there is no camera at {device}" + ". Plug it in, or set camera.device." * (not has_worked))
+        raise trouble(f"there is no camera at {device}" + ("" if has_worked else ". Plug it in, or set camera.device."))
     if not os.access(device, os.R_OK | os.W_OK):
         raise trouble(f"no permission for {device}. Run `sudo adduser $USER video` and log in again.")
     capture = cv2.VideoCapture(device, cv2.CAP_V4L2)

@@ -8,9 +8,9 @@ import os
 from wisecam_core.errors import WiseCamError
 from wisecam_core.geometry import Angles, Box, Lens
 from wisecam_core.rig import Rig
-from wisecam_core.signals import HOLD, Command, Controls, Frame, Observation
+from wisecam_core.signals import HOLD, Command, ControlState, Frame, Observation
 
-__all__ = ["HOLD", "Angles", "Box", "Command", "Controls", "Frame", "Lens", "Observation", "Rig", "WiseCamError"]
+__all__ = ["HOLD", "Angles", "Box", "Command", "ControlState", "Frame", "Lens", "Observation", "Rig", "WiseCamError"]
 
 # Otherwise onnxruntime reports to its makers, from the moment that it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

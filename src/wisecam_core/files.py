@@ -28,8 +28,10 @@ def check_writable(*paths: Path | None, in_place: bool = False) -> None:
     for path in filter(None, paths):
         if path.is_dir() or not path.parent.is_dir():
             raise WiseCamError(f"cannot write {path}: {'it is a folder' if path.is_dir() else 'its folder is missing'}")
-        replaced = (path.is_file() and not in_place) or not path.exists()  # by `write_whole`, from beside it
-        if not all(os.access(one, os.W_OK) for one in [path] * path.exists() + [path.resolve().parent] * replaced):
+        is_made = (path.is_file() and not in_place) or not path.exists()  # `write_whole` makes it anew, beside it
+        if (path.exists() and not os.access(path, os.W_OK)) or (
+            is_made and not os.access(path.resolve().parent, os.W_OK)
+        ):
             raise WiseCamError(f"cannot write {path}: permission denied")
 
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from rosbags.image import ImageError, image_to_cvimage
 
-from wisecam_core import Angles, Command, Controls, Observation, Rig, WiseCamError
+from wisecam_core import Angles, Command, ControlState, Observation, Rig, WiseCamError
 from wisecam_core.arrays import Picture
 
 JOINTS, ZOOM_JOINT = ["pan", "tilt"], "zoom"
@@ -73,5 +73,5 @@ def to_command(message: Any) -> Command:
     )
 
 
-def to_controls(command: Any) -> Controls:
-    return Controls(command.economy, command.paused, command.go_home, pair(command.nudge), command.goal_dropped)
+def to_controls(command: Any) -> ControlState:
+    return ControlState(command.economy, command.paused, command.go_home, pair(command.nudge), command.goal_dropped)

@@ -66,7 +66,7 @@ HOLD = Command()
 
 
 @dataclass(frozen=True)
-class Controls:
+class ControlState:
     """What people and the driver have told the policy since its last decision."""
 
     economy: float = 0.5

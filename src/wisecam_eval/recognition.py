@@ -74,7 +74,7 @@ def recognition(study: Study) -> Section:
     usual = ColourDescriber.least_cosine
     tried = {usual + step: precision_and_recall(people, usual + step) for step in (-0.04, -0.02, 0.0, 0.02)}
     rows = [
-        [f"{cosine:.2f}" + " (default)" * (cosine == usual), f"{one['precision']:.0%}", f"{one['recall']:.0%}"]
+        [f"{cosine:.2f}" + (" (default)" if cosine == usual else ""), f"{one['precision']:.0%}", f"{one['recall']:.0%}"]
         for cosine, one in tried.items()
     ]
     parts: list[Part] = [

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from wisecam_bags.recording import Recording, assumed_head
-from wisecam_core import HOLD, Angles, Command, Controls, Frame
+from wisecam_core import HOLD, Angles, Command, ControlState, Frame
 from wisecam_core.controls import Select
 from wisecam_core.messages import pair, to_command, to_controls, to_observation, to_seconds
 from wisecam_detector.detection import Detections
@@ -71,7 +71,7 @@ class Replay(Pipeline):
             return HOLD
         policy, decision = self.policy, self._decision
         controls = to_controls(decision) if decision else policy.controls
-        policy.controls = Controls(controls.economy, controls.paused)
+        policy.controls = ControlState(controls.economy, controls.paused)
         policy.actor = self._actors.get(decision.actor) if decision else policy.actor
         if controls.go_home and not self._faithful:
             self.follower.dismiss()

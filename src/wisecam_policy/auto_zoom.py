@@ -37,7 +37,7 @@ class AutoZoom:
         now = math.log(observation.zoom) + self._in_flight.still_to_come(glimpse.time, glimpse.delay)
         error = self._wanted(glimpse, observation, narrowest_view) - now
         self._zooming = abs(error) > (_RESTS_AT if self._zooming else _WAKES_AT)
-        fastest_in = _FASTEST_IN * (glimpse.time - self._doubted_at > _CALM_FOR)
+        fastest_in = _FASTEST_IN if glimpse.time - self._doubted_at > _CALM_FOR else 0.0
         speed = min(max(min(_GAIN, 0.8 / (glimpse.delay + 0.1)) * error, -_FASTEST_OUT), fastest_in) * self._zooming
         self._in_flight.add(glimpse.time, speed)
         return speed

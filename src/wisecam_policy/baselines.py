@@ -37,7 +37,7 @@ class Grid(Controller):
             return None
         goal = self._route.pop(0)
         # After the last step it waits for a picture taken at rest.
-        self._ready = glimpse.time + self.rig.move_time(glimpse.goal, goal) + glimpse.delay * (not self._route)
+        self._ready = glimpse.time + self.rig.move_time(glimpse.goal, goal) + (0.0 if self._route else glimpse.delay)
         return goal
 
     def _stops(self, start: float, person: float) -> list[float]:

@@ -6,7 +6,7 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from wisecam_core import Command, Controls, Observation
+from wisecam_core import Command, ControlState, Observation
 from wisecam_core.clock import SteadyClock
 from wisecam_core.controls import NO_VIDEO_AFTER, GoHome, Nudge, Pause, Result, SetEconomy
 from wisecam_core.messages import pair, to_rig
@@ -24,7 +24,7 @@ class Policy:
     def __init__(self, settings: PolicySettings, controller: Controller | None = None) -> None:
         """A `controller` takes the place of the one that the settings name."""
         self._settings, self._controller = settings, controller
-        self.controls = Controls(settings.economy, settings.paused)  # for the next decision
+        self.controls = ControlState(settings.economy, settings.paused)  # for the next decision
         self.actor: LearnedActor | None = None
         self.supervisor: Supervisor | None = None
         self._clock, self._decided_at = SteadyClock(), -math.inf
@@ -54,13 +54,13 @@ class Policy:
     def goal_dropped(self) -> None:
         self.controls = replace(self.controls, goal_dropped=True)
 
-    def take_controls(self, now: float) -> Controls:
+    def take_controls(self, now: float) -> ControlState:
         given_up = now - self._decided_at > 2 * NO_VIDEO_AFTER  # whoever asked for a move has long since
         taken, self._decided_at = self._standing() if given_up else self.controls, now
-        self.controls = Controls(taken.economy, taken.paused)
+        self.controls = ControlState(taken.economy, taken.paused)
         return taken
 
-    def decide(self, seen: Observation, target: int, home_misses: int, controls: Controls, head: Any) -> Command:
+    def decide(self, seen: Observation, target: int, home_misses: int, controls: ControlState, head: Any) -> Command:
         """`head` is head_state, or the driver's settings."""
         if seen.age is None or abs(seen.age) <= _OLDEST:  # or else it spans a jump of the clock
             self._age = seen.age
@@ -80,5 +80,5 @@ class Policy:
     def state(self) -> str:
         return self.supervisor.state if self.supervisor else ""
 
-    def _standing(self) -> Controls:
+    def _standing(self) -> ControlState:
         return replace(self.controls, go_home=False, nudge=(0.0, 0.0))

@@ -41,7 +41,7 @@ class SpeedServo(Controller):
             gain, soon = min(self._gain, 1 / (lag + self._period)), self.rig.clamp(pace.at(glimpse.time + lag))
             for axis, (low, high) in enumerate((self.rig.pan_range, self.rig.tilt_range)):
                 error = soon[axis] - glimpse.gaze[axis] - self._in_flight[axis].still_to_come(glimpse.time, lag)
-                rate = pace.rate[axis] * (low < soon[axis] < high)
+                rate = pace.rate[axis] if low < soon[axis] < high else 0.0
                 urge = (abs(error) + 0.3 * abs(rate)) / glimpse.view[axis]
                 self._turning[axis] = urge > (_RESTS_AT if self._turning[axis] else _WAKES_AT)
                 speeds[axis] = min(max(rate + gain * error, -self.rig.speed), self.rig.speed) * self._turning[axis]

@@ -7,7 +7,7 @@ import math
 from dataclasses import replace
 from enum import StrEnum
 
-from wisecam_core import HOLD, Angles, Command, Controls, Observation
+from wisecam_core import HOLD, Angles, Command, ControlState, Observation
 from wisecam_core.geometry import angle_between, nearest_turn, to_plane
 from wisecam_policy.alpha_beta import AlphaBetaFilter
 from wisecam_policy.controller import Controller
@@ -47,7 +47,7 @@ class Supervisor:
     def goal(self) -> Angles | None:
         return self._goal
 
-    def obey(self, observation: Observation, target: int, home_misses: int, controls: Controls) -> Command:
+    def obey(self, observation: Observation, target: int, home_misses: int, controls: ControlState) -> Command:
         """A decision, with people's controls before it. A pause stops every move but theirs."""
         self.controller.economy = controls.economy
         self.dismissed = self.dismissed if target and target == self.dismissed else None

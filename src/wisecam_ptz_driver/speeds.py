@@ -62,7 +62,7 @@ class ZoomSpeed:
 
     def change(self, now: float) -> float | None:
         """The magnification to go to now, if it is another than before."""
-        self._speed *= bool(self._speed) and now <= self._expires
+        self._speed = self._speed if self._speed and now <= self._expires else 0.0
         if not self._speed:
             return None
         longest = math.log(self._settings.zoom_max)

@@ -11,7 +11,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
 from std_msgs.msg import Header
 from wisecam.msg import RotationCommand
 
-from wisecam_core import Angles, Command, Controls
+from wisecam_core import Angles, Command, ControlState
 from wisecam_core.arrays import Picture
 from wisecam_core.messages import JOINTS, ZOOM_JOINT
 from wisecam_vision.camera_info import to_fields
@@ -42,9 +42,8 @@ def from_picture(picture: Picture, stamp: float) -> Image:
 
 def compressed(picture: Picture, stamp: float, kind: str = "jpeg") -> CompressedImage:
     image = CompressedImage(header=header(stamp), format=f"bgr8; {kind} compressed bgr8")
-    image.data.frombytes(
-        cv2.imencode(f".{kind}", picture, (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY) * (kind == "jpeg"))[1].tobytes()
-    )
+    options = (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY) if kind == "jpeg" else ()
+    image.data.frombytes(cv2.imencode(f".{kind}", picture, options)[1].tobytes())
     return image
 
 
@@ -58,7 +57,9 @@ def from_pose(stamp: float, pose: Angles, zoom: float | None = None) -> JointSta
     return JointState(header=header(stamp, ""), name=JOINTS, position=pose)
 
 
-def from_command(stamp: float, command: Command, state: str, controls: Controls, actor: str = "") -> RotationCommand:
+def from_command(
+    stamp: float, command: Command, state: str, controls: ControlState, actor: str = ""
+) -> RotationCommand:
     message = RotationCommand(header=header(stamp, "base_link"), state=state, actor=actor, **vars(controls))
     if command.stop:
         message.mode = RotationCommand.STOP

@@ -78,7 +78,7 @@ class Scene:
         if self._wind:
             self._draw_bushes(picture, time)
         for index, figure in sorted(enumerate(self._bodies), key=lambda entry: -np.hypot(*entry[1].place(time))):
-            if box := self._painter.draw(picture, figure.capsules(time), shadow=0.33 * isinstance(figure, Figure)):
+            if box := self._painter.draw(picture, figure.capsules(time), 0.33 if isinstance(figure, Figure) else 0.0):
                 people[index] = box
         return Exposure(self._sensor.develop(picture, time, drift), people)
 

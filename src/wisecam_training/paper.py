@@ -43,7 +43,7 @@ class PaperEpisodes(RandomEpisodes):
         return dataclasses.replace(super().__call__(), frame_period=0.1)
 
     def rig(self, overhead: bool, in_room: bool) -> Rig:
-        return PAPER_RIGS[self._rng.choice(["servo", "stepper"] + ["outdoor"] * (not in_room))]
+        return PAPER_RIGS[self._rng.choice(["servo", "stepper"] if in_room else ["servo", "stepper", "outdoor"])]
 
 
 class PaperEnv(WalkerEnv):

@@ -30,7 +30,6 @@ class Monitor(Stage[Settings]):
         name = f"monitor_{os.getpid()}" if uses_network() else "monitor"
         super().__init__(name, Settings, ["--ros-args", "-r", f"__ns:=/{namespace.strip('/')}"])
         self._tell_points = on_points
-        self._points, self._head, self._state = CriticalPoints(), HeadState(), ""
         self._status = Status()
         self.listen(topics.CONTROLS, lambda controls: setattr(self._status, "controls", controls))
         self.count_afresh()
@@ -38,30 +37,32 @@ class Monitor(Stage[Settings]):
         self.listen_timed(topics.CAMERA_INFO, self._on_frame)
         self.listen(topics.CRITICAL_POINTS, self._on_points)
         self.listen_timed(topics.ROTATION_COMMAND, self._on_command)
-        self.listen(topics.HEAD_STATE, self._on_head)
+        self.listen(topics.HEAD_STATE, lambda head: self._status.on_head(head, time.monotonic()))
 
     def count_afresh(self) -> None:
         self._frames = self._seen = self._losses = 0
         self._latencies: Counter[float] = Counter()  # by tenths of a millisecond, so that weeks take no memory
 
     def status(self) -> str:
-        pan, tilt = map(math.degrees, self._points.gaze)
+        points, head = self._status.points or CriticalPoints(), self._status.head or HeadState()
+        pan, tilt = map(math.degrees, points.gaze)
         now = time.monotonic()
-        seen = self._points.seen and self._status.has_video(now)
-        who = f"person {self._points.target}, {self._points.confidence:4.0%}" if seen else "nobody seen"
-        zoom = f" {self._points.zoom or 1:.1f}×" * (self._head.zoom_max > 1)
-        used = f"{self._head.moves} moves, {self._head.joules:.1f} J modelled"
+        seen = points.seen and self._status.has_video(now)
+        who = f"person {points.target}, {points.confidence:4.0%}" if seen else "nobody seen"
+        zoom = f" {points.zoom or 1:.1f}×" if head.zoom_max > 1 else ""
+        used = f"{head.moves} moves, {head.joules:.1f} J modelled"
         return f"{self._status.state(now):9}  {who:15}  pan {pan:+4.0f}° tilt {tilt:+3.0f}°{zoom}  {used}"
 
     def summary(self, seconds: float) -> dict[str, Any]:
+        head = self._status.head or HeadState()
         return {
             "seconds": round(seconds, 2),
             "frames": self._frames,
             "tracked_share": self._seen / max(self._frames, 1),
             "losses": self._losses,
-            "moves": self._head.moves,
-            "degrees": math.degrees(self._head.travel),
-            "joules": self._head.joules,
+            "moves": head.moves,
+            "degrees": math.degrees(head.travel),
+            "joules": head.joules,
             "latency_ms_p99": self._latency_quantile(0.99),
         }
 
@@ -78,17 +79,13 @@ class Monitor(Stage[Settings]):
             self._published.popitem(last=False)
 
     def _on_points(self, points: CriticalPoints) -> None:
-        self._points, self._frames, self._seen = points, self._frames + 1, self._seen + points.seen
+        self._frames, self._seen = self._frames + 1, self._seen + points.seen
         self._status.on_points(points, time.monotonic())
         self._tell_points(points)
 
     def _on_command(self, command: RotationCommand, delivery: Delivery) -> None:
-        self._losses += self._state == State.TRACKING and command.state == State.SEARCHING
-        self._state = command.state
+        if self._status.command and (self._status.command.state, command.state) == (State.TRACKING, State.SEARCHING):
+            self._losses += 1
         self._status.on_command(command, time.monotonic())
         if published := self._published.pop(to_seconds(command.header.stamp), None):
             self._latencies[round((delivery["received_timestamp"] - published) / 1e6, 1)] += 1
-
-    def _on_head(self, head: HeadState) -> None:
-        self._head = head
-        self._status.on_head(head, time.monotonic())

@@ -54,7 +54,7 @@ class ViewerNode(Stage[ViewerSettings]):
             settings, ControlClient(self).send, self.create_guard_condition(self._take_frames_if_watched).trigger
         )
         self.closers.callback(page.close)
-        print(f"Live page: {page.url}" + "?token=..." * bool(self.settings.token), flush=True)
+        print(f"Live page: {page.url}" + ("?token=..." if self.settings.token else ""), flush=True)
         return page
 
     def _on_controls(self, controls: Controls) -> None:

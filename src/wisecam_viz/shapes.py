@@ -32,7 +32,7 @@ def shapes(status: Status) -> list[Shape]:
     edges = (0, 0), (picture.width, 0), (picture.width, picture.height), (0, picture.height)
     corners = [on_sphere(picture.to_angles(pair(points.gaze), x - 0.5, y - 0.5)) for x, y in edges]
     frustum = [end for index, corner in enumerate(corners) for end in (lens, corner, corner, corners[index - 1])]
-    critical = [on_sphere(pair(point)) for point in (points.centroid, points.boundary)] * points.seen
+    critical = [on_sphere(pair(point)) for point in (points.centroid, points.boundary)] if points.seen else []
     return [
         Shape("frustum", "LINE_LIST", 0.004, (0.8, 0.8, 0.8), frustum),
         Shape(
@@ -40,7 +40,7 @@ def shapes(status: Status) -> list[Shape]:
             "LINE_STRIP",
             0.008,
             (1.0, 0.6, 0.1),
-            [on_sphere(one) for one in status.trail] * (len(status.trail) > 1),
+            [on_sphere(one) for one in status.trail] if len(status.trail) > 1 else [],
         ),
         Shape("centroid", "SPHERE_LIST", 0.04, (1.0, 0.9, 0.2), critical[:1]),
         Shape("boundary", "SPHERE_LIST", 0.025, (1.0, 0.25, 0.2), critical[1:]),

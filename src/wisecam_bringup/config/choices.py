@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from wisecam_bringup.config.file import EVERY_NODE, Config, Sections, parse_value, read_config
+from wisecam_bringup.config.file import EVERY_NODE, ConfigFile, Sections, parse_value, read_config
 from wisecam_bringup.config.programs import Program
 from wisecam_core import WiseCamError
 from wisecam_core.settings import suggestion
@@ -45,7 +45,7 @@ class Choices:
 
 def read_choices(config: Path | None, changes: Sequence[str]) -> dict[str, Choices]:
     """By the cameras' names; a lone camera's is empty."""
-    file, changed = read_config(config) if config else Config({}, {}), [_parse_change(change) for change in changes]
+    file, changed = read_config(config) if config else ConfigFile({}, {}), [_parse_change(change) for change in changes]
     for camera in {camera for camera, _ in changed} - {"", *file.cameras}:
         raise WiseCamError(f"--set names the camera {camera}, but the config file lists no such under `cameras`")
     chosen = {}
@@ -63,7 +63,7 @@ def read_one_cameras_choices(config: Path | None, changes: Sequence[str]) -> Cho
 
 
 def _lone(path: Path | None) -> Sections:
-    if (file := read_config(path) if path else Config({}, {})).cameras:
+    if (file := read_config(path) if path else ConfigFile({}, {})).cameras:
         raise WiseCamError(f"{path} is one camera's file, so it cannot list cameras")
     return file.by_camera.get("", {})
 

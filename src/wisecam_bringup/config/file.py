@@ -23,7 +23,7 @@ _DERIVED = {"camera": ("names_outages", "awaits_recorder", "zooms"), "learner": 
 Sections = dict[str, dict[str, Any]]
 
 
-class Config(NamedTuple):
+class ConfigFile(NamedTuple):
     cameras: dict[str, Path | None]  # each with a file of its own, if it has one
     by_camera: dict[str, Sections]  # under "" what is for all
 
@@ -51,7 +51,7 @@ def parse_value(text: str) -> Any:
     return text
 
 
-def read_config(path: Path) -> Config:
+def read_config(path: Path) -> ConfigFile:
     """`/**` becomes EVERY_NODE. Namespaces are dropped, unless the file lists cameras."""
     try:
         if path.stat().st_size > LARGEST:
@@ -90,7 +90,7 @@ def read_config(path: Path) -> Config:
                 f"{path} has {node} in several namespaces; list them under wisecam, as `cameras: [a, b]`"
             )
         known.update((name, value) for name, value in values.items() if name not in _DERIVED.get(node, ()))
-    return Config(cameras, by_camera)
+    return ConfigFile(cameras, by_camera)
 
 
 def _parameters(body: Any, path: Path, node: str) -> dict[str, Any]:

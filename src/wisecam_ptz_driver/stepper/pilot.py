@@ -216,7 +216,7 @@ class Pilot:
                 goal, self._owed[:], self._wanted_at = (pose[0] + float(turn[0]), goal[1]), True, now
             elif settings.moves != "absolute":
                 # A pulse cannot end before the camera has answered its start.
-                shortest = np.abs(settings.steps) * self._round_trip * (settings.moves == "continuous")
+                shortest = np.abs(settings.steps) * (self._round_trip if settings.moves == "continuous" else 0.0)
                 turn *= owed & (np.abs(turn) > np.maximum(_DEAD_BAND, shortest / 2))
                 turn = np.sign(turn) * np.maximum(np.abs(turn), shortest)
                 if not turn.any():

@@ -129,7 +129,7 @@ class WireGimbal(Gimbal):
             self._effects["motion"] = partial(self._belief.turn_at, (pan, tilt))
 
     def _send_drive(self, steps: Steps, now: float) -> None:
-        self._stops_again = list(_STOPS_AGAIN_AFTER) * (self._steps != (0, 0) or bool(self._stops_again))
+        self._stops_again = list(_STOPS_AGAIN_AFTER) if self._steps != (0, 0) or self._stops_again else []
         self._steps, self._driven_at = steps, now
         self._line.cancel(HALT if any(steps) else "motion")
         packets = self._codec.drive((steps[0] * self._signs[0], steps[1] * self._signs[1]))
@@ -140,7 +140,8 @@ class WireGimbal(Gimbal):
         seconds = _APPROACH + self._settings.command_delay + top / self._belief.acceleration / 2
         pan, tilt = (
             math.copysign(min(max(abs(there - here) / seconds, table[1]), top), there - here)
-            * (abs(there - here) > max(_ARRIVED, table[1] * _APPROACH / 2))
+            if abs(there - here) > max(_ARRIVED, table[1] * _APPROACH / 2)
+            else 0.0
             for there, here, table in zip(goal, pose, self._speeds, strict=True)
         )
         self._drive((pan, tilt), now)
@@ -195,7 +196,7 @@ class WireGimbal(Gimbal):
                 return
         self._doubted.pop(axis, None)
         if axis == 2:
-            self._lens.shift(error * (abs(error) > 0.003))
+            self._lens.shift(error if abs(error) > 0.003 else 0.0)
         else:
             self._place(axis, error, now)
 

@@ -27,7 +27,7 @@ class PelcoD:
 
     def drive(self, steps: Steps) -> list[Packet]:
         pan, tilt = steps
-        ways = _LEFT * (pan > 0) | _RIGHT * (pan < 0) | _UP * (tilt > 0) | _DOWN * (tilt < 0)
+        ways = (_LEFT if pan > 0 else _RIGHT if pan else 0) | (_UP if tilt > 0 else _DOWN if tilt else 0)
         packet = self._packet(ways, max(abs(pan) - 1, 0) << 8 | max(abs(tilt) - 1, 0))
         return [packet._replace(endless=True)] if ways else [packet, packet]
 
@@ -46,7 +46,7 @@ class PelcoD:
         while len(frame := stream[start : start + _LENGTH]) == _LENGTH:
             kind, counts = _ANSWERS.get(frame[3]), int.from_bytes(frame[4:6])
             if kind and frame == self._packet(frame[3], counts).data and (kind == "zoom" or counts < _TURN):
-                replies.append(Reply(kind, counts - _TURN * (kind != "zoom" and counts >= _TURN // 2)))
+                replies.append(Reply(kind, counts - _TURN if kind != "zoom" and counts >= _TURN // 2 else counts))
                 start += _LENGTH
             else:
                 start += 1

@@ -75,7 +75,7 @@ class WireSettings(DriverSettings):
     @property
     def spacing(self) -> float:
         """Seconds between packets. A slow line needs the time for a packet and its answer."""
-        return max(self.pause, 120 / self.baud * (self.link == "serial"))
+        return max(self.pause, 120 / self.baud) if self.link == "serial" else self.pause
 
     def speeds(self, axis: int, top_step: int) -> list[float]:
         """In radians a second, for every step from 0."""

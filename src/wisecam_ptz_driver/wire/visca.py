@@ -19,7 +19,7 @@ def to_nibbles(number: int, count: int = 4) -> bytes:
 
 def from_nibbles(nibbles: bytes) -> int:
     number, span = int(nibbles.hex()[1::2], 16), 16 ** len(nibbles)
-    return number - span * (number >= span // 2)
+    return number - span if number >= span // 2 else number
 
 
 class Visca:
@@ -37,7 +37,7 @@ class Visca:
     def greet(self) -> list[Packet]:
         """On a serial chain: number the cameras, and clear their sockets."""
         self._pan_nibbles = None
-        return [Packet(b"\x88\x30\x01\xff"), Packet(b"\x88\x01\x00\x01\xff")] * self._serial
+        return [Packet(b"\x88\x30\x01\xff"), Packet(b"\x88\x01\x00\x01\xff")] if self._serial else []
 
     def drive(self, steps: Steps) -> list[Packet]:
         ways = bytes(1 if step > 0 else 2 if step else 3 for step in steps)

@@ -21,7 +21,7 @@ class PelcoHead:
                 sync, address, _, command, high, low, check = self._heard
                 if (sync, address, check) == (0xFF, self._address, sum(self._heard[1:6]) & 0xFF):
                     self._heard, reply = bytearray(), self._answer(command, high, low, now)
-                    replies += [reply or bytes([0xFF, address, 0, check])] * (not self._cheap)
+                    replies += [] if self._cheap else [reply or bytes([0xFF, address, 0, check])]
         return replies
 
     def _answer(self, command: int, high: int, low: int, now: float) -> bytes | None:

@@ -18,7 +18,7 @@ def _spread(number: int, digits: int) -> str:
 
 def _gathered(text: str) -> int:
     digits = text[1::2]
-    return int(digits, 16) - 16 ** len(digits) * (digits[0] >= "8")
+    return int(digits, 16) - (16 ** len(digits) if digits[0] >= "8" else 0)
 
 
 class ViscaCamera:
