@@ -9,7 +9,8 @@ demo: .venv/installed
 	$(BIN)/wisecam run sim --duration 30 --set viewer.page=true
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	@# Three at once on two cores, since many of them wait in real time.
+	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 # Vision on the NumPy and OpenCV of Ubuntu 24.04, laid over the newest. onnx then needs an ml_dtypes built for NumPy 1.
 test-oldest: .venv/installed-dev

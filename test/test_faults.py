@@ -63,7 +63,7 @@ def test_seeing_goes_on_across_any_change_of_size_and_any_jump_of_the_clock(trac
         [],
     )
     for number in range(110):
-        size, lead = [((480, 360), 0), ((320, 180), 0), ((40, 32), 1e6), ((480, 360), -1e6)][min(number // 25, 3)]
+        size, lead = [((480, 360), 0), ((320, 180), 0), ((44, 33), 1e6), ((480, 360), -1e6)][min(number // 25, 3)]
         picture = cv2.resize(scene.expose(number / 10, HOME).picture, size)
         seen.append(eyes.see(picture, 2e6 + lead + number / 10, HOME, LENS.resized(*size)).sighting is not None)
     assert seen[24] and seen[-1]

@@ -15,7 +15,7 @@ from rcl_interfaces.srv import DescribeParameters, SetParameters
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from ros_helpers import PROGRAMS, WISECAM, call, collect, start_node, wait_until
+from ros_helpers import PROGRAMS, SMALL, WISECAM, call, collect, start_node, wait_until
 from scenarios import walk, write_video, yard
 from wisecam_bringup.config.loading import load
 from wisecam_core.geometry import overlap
@@ -126,3 +126,22 @@ def test_another_nodes_images_are_a_source(start, listener, topic, focal):
     wait_until(listener, lambda: len(images) > 5)
     assert list(images[-1].data[:3]) == [0, 0, 255]
     assert infos[-1].k[0] == pytest.approx(focal or 32)
+
+
+COUNT_TURNS = """
+import sys
+from wisecam_bringup.cli import main
+from wisecam_vision.alignment import Aligner
+measured, measure = [], Aligner.turn
+Aligner.turn = lambda *given: measured.append(1) or measure(*given)
+main(["run", "sim", "--nodes=tracker,detector,policy", "--duration=3", "--summary=s.json"])
+print(len(measured))
+"""
+
+
+def test_frames_from_another_process_are_also_measured_only_once(start, listener, tmp_path):
+    frames = collect(listener, topics.COMPRESSED)
+    start(WISECAM, "run", "sim", "--nodes=camera,driver", *SMALL, "--set=camera.people=0")
+    wait_until(listener, lambda: frames)
+    measured = int(start(sys.executable, "-c", COUNT_TURNS, cwd=tmp_path).communicate(timeout=60)[0].split()[-1])
+    assert 0 < measured < 1.4 * json.loads((tmp_path / "s.json").read_text())["frames"]

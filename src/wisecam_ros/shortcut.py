@@ -70,6 +70,11 @@ class Shortcut:
             self._sent[topic].append(_stamp(message))
         return also
 
+    def relay(self, topic: str, message: Any) -> bool:
+        """Hands the first copy from another process to all listeners here, if several: they share the work on it."""
+        count = sum(one.topic == topic for one in self._listeners)
+        return count > 1 and self.send(topic, message, count + 1)
+
     def has_carried(self, topic: str, message: Any) -> bool:
         """Whether what DDS brings is only the echo of a message that was sent here."""
         return topic in self._sent and _stamp(message) in self._sent[topic].copy()

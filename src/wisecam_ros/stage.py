@@ -79,7 +79,9 @@ class Stage(Node, Generic[S]):
         listener = Listener(self.get_name(), name, callback, deque(maxlen=topic.qos.depth), at_once)
 
         def from_dds(message: Any, delivery: Delivery) -> None:
-            if not (shortcut and shortcut.has_carried(name, message)):
+            if shortcut and shortcut.has_carried(name, message):
+                return
+            if not (shortcut and topic in FRAMES and shortcut.relay(name, message)):
                 callback(message, delivery)
 
         def stop() -> None:
