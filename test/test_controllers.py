@@ -25,7 +25,9 @@ def to_and_fro(time):
 @pytest.mark.parametrize("name", CONTROLLERS)
 def test_every_controller_keeps_a_walker_in_view(name):
     share, goals = chase(make_controller(name, with_view(SERVO, 90)), to_and_fro, TEN_FPS)
-    assert share > (0.9 if name == "paper" else 0.95)  # the paper's actor often turns only after a loss
+    # The paper's actor is not told its view, and here turns only after a loss: three times, for four frames each.
+    frames_out = round((1 - share) * len(TEN_FPS))
+    assert frames_out == (4 * len(goals) if name == "paper" else 0) <= 12
     assert all(goal == SERVO.clamp(goal) for goal in goals)
 
 

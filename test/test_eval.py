@@ -73,13 +73,26 @@ def evaluate(tmp_path, *arguments):
     return json.loads((tmp_path / "r.json").read_text()), (tmp_path / "r.html").read_text()
 
 
+def assert_ppo_converges(convergence):
+    gradient, ppo, aggregated, still = (
+        {name: figure["mean"] for name, figure in convergence[method].items()}
+        for method in ("policy gradient", "PPO", "PPO with aggregation", "never moves")
+    )
+    assert ppo["first_return"] == gradient["first_return"]  # the same untrained actor, on the same walkers
+    # Every walk begins in mid-picture, so the return of an actor that learns nothing falls, by 1.4 here.
+    assert ppo["last_return"] > ppo["first_return"] + 0.5
+    assert ppo["last_return"] > gradient["last_return"] > still["last_return"]
+    assert aggregated["return"] > ppo["return"] > gradient["return"] > still["return"]
+    # Standing still passes the paper's test at once with nine walkers, and never, in 160 decisions, with the tenth.
+    assert still["decisions_to_ten_in_view"] == pytest.approx((9 * 10 + 160) / 10)
+
+
 def test_every_experiment_reaches_one_self_contained_page(tmp_path):
     names = ["tradeoff", "room", "outdoor", "boundary", "scenes", "detectors", "convergence", "speed_servo", "vision"]
     data, page = evaluate(tmp_path, *names, "--jobs=1")
     assert list(data) == names
-    assert data["convergence"]["never moves"]["share_of_rollouts_as_good_as_still"]["mean"] == 1
+    assert_ppo_converges(data["convergence"])
     assert data["speed_servo"]["bottle"]["angle_error_deg"] < 10
-    assert data["convergence"]["PPO"]["first_return"] == data["convergence"]["policy gradient"]["first_return"]
     assert data["room"]["stepper"]["still"]["watt_hours_a_day"] == pytest.approx(52.8)
     assert data["room"]["servo"]["target"]["joules_per_min"] > 5 * data["room"]["servo"]["wisecam"]["joules_per_min"]
     assert page.count("<img") == page.count('src="data:image/png') == 10

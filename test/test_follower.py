@@ -1,5 +1,4 @@
 import math
-import statistics
 
 import numpy as np
 import pytest
@@ -63,16 +62,27 @@ def test_a_target_that_the_users_model_keeps_denying_is_dropped():
     assert targets[20:26] == [1, 1, 1, 0, 0, 0]
 
 
-# In wind the box can take in a bush, and in which run it does depends on how the processor rounds.
-@pytest.mark.parametrize(("conditions", "seeds"), [(Conditions(), [1]), (ROUGH, [1, 2, 3])], ids=["calm", "rough"])
-def test_the_whole_loop_follows_a_walker(conditions, seeds):
-    outcomes = [in_yard(Config(), "wisecam", "wisecam", 1, conditions, seed, seconds=40) for seed in seeds]
-    assert all(one.lost_at is None and 1 <= one.moves < 15 for one in outcomes)
-    assert statistics.median(one.on_first / one.frames for one in outcomes) > 0.9
+@pytest.mark.parametrize(
+    ("conditions", "seed"),
+    [(Conditions(), 1), (ROUGH, 1), (ROUGH, 2), (ROUGH, 3)],
+    ids=["calm", "rough 1", "rough 2", "rough 3"],
+)
+def test_the_whole_loop_follows_a_walker(conditions, seed):
+    outcome = in_yard(Config(), "wisecam", "wisecam", 1, conditions, seed, seconds=40)
+    assert outcome.lost_at is None and 1 <= outcome.moves < 15
+    # Each walk counts by itself: a box that takes in a swaying bush spoils one walk, and leaves the others whole.
+    assert outcome.on_first > 0.9 * outcome.frames
 
 
-def test_the_whole_loop_follows_a_walker_under_the_camera():
-    assert in_room(Config(), "servo", "wisecam", ("wisecam", {}), seed=2, seconds=40).lost_at is None
+def test_a_servo_follows_a_walker_under_the_camera_and_a_stepper_is_too_slow():
+    servo, stepper = (
+        in_room(Config(), camera, "wisecam", ("wisecam", {}), seed=2, seconds=40) for camera in ("servo", "stepper")
+    )
+    assert servo.lost_at is None and servo.on_first > 0.9 * servo.frames
+    # The walker circles a metre from the spot below the lens, and enters the stepper's dead sector after 1.5 s.
+    # The long way round takes it over 5 s. It has them in its box until then, and loses them before it arrives.
+    assert stepper.on_first >= 30 and stepper.moves >= 1
+    assert 4 < stepper.lost_at < 7
 
 
 def test_an_empty_yard_in_bad_weather_causes_no_move():

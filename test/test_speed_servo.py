@@ -57,10 +57,16 @@ def test_the_particles_follow_place_size_and_roll_alike_each_time_and_admit_a_lo
     assert box_middle(found[-1]) == pytest.approx((220, 120), abs=8)
 
 
-@pytest.mark.parametrize("case", ["bottle", "ball", "person"])
-def test_the_papers_objects_stay_centred_and_sized(case):
+# The zoom holds the size of the tracker's box. That fits a rigid object of one colour, but on a walker it is up to
+# a fifth too tall or too short, so they pass the paper's 20% for moments.
+@pytest.mark.parametrize(
+    ("case", "mean_error", "worst_error"), [("bottle", 0.03, 0.1), ("ball", 0.03, 0.1), ("person", 0.11, 0.3)]
+)
+def test_the_papers_objects_stay_centred_and_sized(case, mean_error, worst_error):
     record = follow(case, 12.0, seed=1)
     assert figures(record)["distance_px"] < 15 and figures(record)["size_within_20_percent"] > 0.9
+    errors = np.abs(record.size[record.time > 2] - 1)
+    assert errors.mean() < mean_error and errors.max() < worst_error
     assert record.zoom[-1] > 1.5 and (case != "bottle" or np.abs(record.angle_error).max() < 10)
 
 
@@ -140,8 +146,11 @@ def test_any_tracker_with_any_controller_and_driver_keeps_panoramic_angles_true(
     last = list(loop.run(8.0, chosen=0))[-15:]
     loop.driver.close(8.0)
     truths = [math.atan2(scene.figures[0].place(one.frame.stamp)[1], 8) for one in last]
-    assert np.median(np.abs(np.subtract([one.report.observation.target[0] for one in last], truths))) < 0.02
-    assert np.median([one.frame.lens.fx / one.truth.lens.fx for one in last]) == pytest.approx(1, abs=0.03)
+    errors = np.abs(np.subtract([one.report.observation.target[0] for one in last], truths))
+    lens_errors = np.abs([one.frame.lens.fx / one.truth.lens.fx - 1 for one in last])
+    assert np.median(errors) < 0.02 and np.median(lens_errors) < 0.03
+    # Single frames are further out: a particle tracker's box wanders, and a wired head's zoom is not known exactly.
+    assert errors.max() < 0.04 and lens_errors.max() < 0.06
 
 
 @pytest.mark.parametrize(("kind", "quirks"), [("visca", "[upside_down,five_nibbles]"), ("pelco", "[no_position]")])
