@@ -134,14 +134,16 @@ from wisecam_bringup.cli import main
 from wisecam_vision.alignment import Aligner
 measured, measure = [], Aligner.turn
 Aligner.turn = lambda *given: measured.append(1) or measure(*given)
-main(["run", "sim", "--nodes=tracker,detector,policy", "--duration=3", "--summary=s.json"])
+main(["run", "sim", "--nodes=tracker,detector,policy", "--summary=s.json"])
 print(len(measured))
 """
 
 
 def test_frames_from_another_process_are_also_measured_only_once(start, listener, tmp_path):
-    frames = collect(listener, topics.COMPRESSED)
+    points = collect(listener, topics.CRITICAL_POINTS)
     start(WISECAM, "run", "sim", "--nodes=camera,driver", *SMALL, "--set=camera.people=0")
-    wait_until(listener, lambda: frames)
-    measured = int(start(sys.executable, "-c", COUNT_TURNS, cwd=tmp_path).communicate(timeout=60)[0].split()[-1])
+    process = start(sys.executable, "-c", COUNT_TURNS, cwd=tmp_path)
+    wait_until(listener, lambda: len(points) > 15)
+    process.terminate()
+    measured = int(process.communicate(timeout=60)[0].split()[-1])
     assert 0 < measured < 1.4 * json.loads((tmp_path / "s.json").read_text())["frames"]

@@ -41,12 +41,12 @@ def generate_walks(
         walks[:, sample] = place = place + velocity * SAMPLE_PERIOD
         pause -= SAMPLE_PERIOD
         arrived, whim = np.hypot(*way.T) < 0.6, rng.random(count) / SAMPLE_PERIOD
-        # Counted from where they came from, because people prefer gentle turns.
-        turn = np.flatnonzero((arrived | (whim < 1 / 60)) & (pause <= 0))
-        destination[turn] = _far_destination(rng, place[turn] - 3 * velocity[turn], floors[turn])
-        done = np.flatnonzero((arrived | (whim < 1 / 18)) & (pause <= 0))
-        speed[done] = usual_speed[done] * np.exp(rng.normal(0, 0.15, len(done)))
-        pause[done] = rng.exponential(usual_pause[done]) * (rng.random(len(done)) < pause_chance[done])
+        if len(turn := np.flatnonzero((arrived | (whim < 1 / 60)) & (pause <= 0))):
+            # Counted from where they came from, because people prefer gentle turns.
+            destination[turn] = _far_destination(rng, place[turn] - 3 * velocity[turn], floors[turn])
+        if len(done := np.flatnonzero((arrived | (whim < 1 / 18)) & (pause <= 0))):
+            speed[done] = usual_speed[done] * np.exp(rng.normal(0, 0.15, len(done)))
+            pause[done] = rng.exponential(usual_pause[done]) * (rng.random(len(done)) < pause_chance[done])
     sway = _smooth_noise(rng, len(drift), count, 0.5) * (0.005 + 0.07 * rng.random((count, 1)) ** 3)
     return walks + sway.transpose(1, 0, 2)
 
