@@ -5,4 +5,4 @@ string HOME=home           # the head was sent home
 std_msgs/Header header
 string kind
 uint32 target
-uint64 visit               # the time of its first frame, in milliseconds
+uint64 visit               # its id, as in critical_points

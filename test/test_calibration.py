@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
+from home_drift import home_errors
 from scenarios import walk
 from wisecam_bringup.cli import main
 from wisecam_bringup.config.loading import load
@@ -15,7 +16,6 @@ from wisecam_calibration.stepper import StepperCalibration
 from wisecam_calibration.zoom import measure_zoom
 from wisecam_core import Lens, WiseCamError
 from wisecam_eval.closed_loop import ClosedLoop
-from wisecam_eval.drift import home_errors
 from wisecam_pipeline.config import Config
 from wisecam_ptz_driver.servo import ServoGimbal, ServoSettings
 from wisecam_ptz_driver.stepper.pilot import Pilot

@@ -14,11 +14,12 @@ from wisecam_bringup.cli import main
 from wisecam_bringup.config.loading import load
 from wisecam_core import WiseCamError
 from wisecam_core.clock import SteadyClock
-from wisecam_core.controls import GoHome, Nudge, Pause, Result
+from wisecam_core.controls import GoHome, Nudge, Pause, Result, Select, SetEconomy
 from wisecam_eval.pixel_runs import closed_loop
 from wisecam_pipeline.config import Config
 from wisecam_ros.arguments import wiring_among
 from wisecam_sim.rigs import SERVO
+from wisecam_tracker.visit import VisitClock
 from wisecam_vision.alignment import Aligner
 
 
@@ -53,10 +54,19 @@ def test_a_visit_has_the_time_of_its_start_for_an_id_and_ends_4_s_after_the_last
     assert {one.visit for one in reports} == {0, 1_800_000_000_000 + 100 * seen[0]}
 
 
+def test_a_pause_and_an_outage_each_end_a_visit_once():
+    clock, visits = VisitClock(), []
+    for stamp, paused in ((1.0, False), (1.1, True), (1.2, True), (1.3, False), (3.5, False)):
+        clock.note_pause(paused)
+        visits.append(clock.update(stamp, seen=1))
+    assert visits == [1000, 1100, 1100, 1100, 3500]
+
+
 def test_controls_have_results_and_reach_the_real_driver():
     loop = closed_loop(Config(), yard(), SERVO, HOME, ("lazy", {}))
     control = loop.pipeline.control
     assert control(GoHome(), loop.now) == Result(False, "there is no video, so the head is not being steered")
+    assert not any(control(one, 0.0).success for one in (SetEconomy(7), Select(0.0, (math.nan, 0, 0, 0))))
     list(loop.run(0.5))
     assert control(Pause(True), loop.now).success and not control(Nudge(math.nan, 0.0), loop.now).success
     list(loop.run(0.5))

@@ -109,9 +109,8 @@ class ClipRecorder:
                 ours = [file for file in self._folder.glob(PATTERN) if file != self._path and _is_ours(file)]
                 # The newest always stays, and one that is larger than the cap does not take all the others with it.
                 newest = self._path.stat().st_size
-                for file in (
-                    oldest_beyond(ours, self._cap - newest if newest < self._cap else self._cap) if self._cap else []
-                ):
+                allowed = self._cap - newest if newest < self._cap else self._cap
+                for file in oldest_beyond(ours, allowed) if self._cap else []:
                     file.unlink()
 
     def _begin(self, stamp: float) -> None:

@@ -20,7 +20,7 @@ from wisecam_bags.settings import PlayerSettings, RecorderSettings
 from wisecam_bags.writer import BagWriter
 from wisecam_core import WiseCamError
 from wisecam_core.files import user_path
-from wisecam_core.messages import to_picture, to_seconds
+from wisecam_core.messages import to_command, to_picture, to_seconds
 from wisecam_ros import topics
 from wisecam_ros.conversions import compressed, from_camera, from_picture, from_pose, to_time
 from wisecam_ros.inputs import Repeats
@@ -113,7 +113,8 @@ class PlayerNode(Stage[PlayerSettings]):
 
     def _play(self) -> None:
         recording, head = self._recording, self._recording.head or assumed_head()
-        self._send_head(HeadState(responding=True, **{name: getattr(head, name) for name in HEAD_FIELDS}))
+        described, goal = {name: getattr(head, name) for name in HEAD_FIELDS} | {"responding": True}, None
+        self._send_head(HeadState(**described))
         while not (
             self.count_subscribers(topics.IMAGE.name) >= 2 and self.count_publishers(topics.ROTATION_COMMAND.name)
         ):
@@ -124,6 +125,9 @@ class PlayerNode(Stage[PlayerSettings]):
             due += 0 if before is None else min(max(frame.stamp - before, 0), 1.0) / self.settings.rate
             before, points = frame.stamp, recording.by_stamp["CriticalPoints"].get(frame.stamp)
             pose, zoom = recording.poses.at(frame.stamp) or (0.0, 0.0), recording.poses.zoom_at(frame.stamp)
+            if decision := recording.by_stamp["RotationCommand"].get(frame.stamp):
+                goal = to_command(decision).goal_after(goal)
+            self._send_head(HeadState(**described, has_goal=goal is not None, goal=goal or (0.0, 0.0)))
             self._send_pose(from_pose(frame.stamp, pose, zoom))
             self._send_clock(Clock(clock=to_time(frame.stamp + (points.age if points else 0.1))))
             if self.closing.wait(max(due - time.monotonic(), 0.005)):

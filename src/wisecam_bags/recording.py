@@ -33,7 +33,7 @@ _COMMON_SERVO_HEAD = {
 }
 HEAD_FIELDS = tuple(_COMMON_SERVO_HEAD)
 # The fields that older bags lack, and what they meant by that.
-_SINCE_0_1: dict[str, dict[str, Any]] = {
+_NEWER_FIELDS: dict[str, dict[str, Any]] = {
     "wisecam/msg/CriticalPoints": {"zoom": 1.0, "size": (0.0, 0.0), "dismissed": False},
     "wisecam/msg/RotationCommand": {"actor": "", "zoom": 0.0, "zoom_speed": 0.0, "SPEEDS": 3},
     "wisecam/msg/HeadState": {"zoom_max": 1.0},
@@ -109,7 +109,7 @@ class Recording:
 
 
 def _upgraded(message: Any, kind: str) -> Any:
-    for name, value in _SINCE_0_1.get(kind, {}).items():
+    for name, value in _NEWER_FIELDS.get(kind, {}).items():
         vars(message).setdefault(name, value)
     if kind == "wisecam/msg/CriticalPoints":
         vars(message).setdefault("visit", message.target)

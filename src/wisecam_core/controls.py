@@ -40,6 +40,11 @@ class Select:
     box: Box  # in shares of the picture; with no size, a point on the person
     kind: Literal["select"] = "select"
 
+    @property
+    def refusal(self) -> Result | None:
+        is_inside = all(0 <= share <= 1 for share in self.box)
+        return None if is_inside else Result(False, "the box must be in shares of the picture, from 0 to 1")
+
 
 Control = Pause | SetEconomy | GoHome | Nudge | Select
 

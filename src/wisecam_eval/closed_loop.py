@@ -66,7 +66,9 @@ class ClosedLoop:
                 exposed_at, truth = self._on_the_way.popleft()
                 stamp, began = exposed_at + self._delay - self.believed_delay, time.process_time()
                 if chosen is not None:
-                    drawn = np.divide(truth.exposure.people[chosen], (truth.lens.width, truth.lens.height) * 2)
+                    drawn = np.divide(truth.exposure.people[chosen], (truth.lens.width, truth.lens.height) * 2).clip(
+                        0, 1
+                    )
                     self.pipeline.control(Select(stamp, tuple(drawn.tolist())), now)
                     chosen = None
                 lens = self.believed_lens.zoomed(self.pipeline.poses.zoom_at(stamp))

@@ -53,10 +53,11 @@ class Pipeline:
         return step
 
     def control(self, control: Control, now: float) -> Result:
-        if isinstance(control, Select):
+        if not isinstance(control, Select):
+            return self.policy.control(control, now + self.clock.lead)
+        if not control.refusal:
             self.follower.select(replace(control, stamp=(control.stamp or now) + self.clock.lead))
-            return Result()
-        return self.policy.control(control, now + self.clock.lead)
+        return control.refusal or Result()
 
     def pose_at(self, stamp: float) -> tuple[Angles, float]:
         return self.poses.at(stamp) or (0.0, 0.0), self.poses.zoom_at(stamp)
@@ -73,6 +74,7 @@ class Pipeline:
             self.policy.goal_dropped()
         if (controls := self.policy.take_controls(report.observation.time + age)).go_home:
             self.follower.dismiss()
+        self.follower.visits.note_pause(controls.paused)
         seen = replace(report.observation, age=age)
         return self.policy.decide(seen, report.target, report.home_misses, controls, self.head)
 

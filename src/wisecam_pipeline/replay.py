@@ -31,6 +31,7 @@ class Replay(Pipeline):
         used = {decision.actor for decision in self._recorded["RotationCommand"].values()}
         self._actors = {digest(one): receive_actor(one) for one in recording.actors if learned and digest(one) in used}
         self._faithful, self._detected = bool(self._recorded["CriticalPoints"]), dict[float, Detections]()
+        self._to_detect = set(self._recorded["Detections"])
         self._goal: Angles | None = None  # the one that the real head had
 
     def run(self, hfov: float) -> Iterator[tuple[Step, Command | None]]:
@@ -88,7 +89,8 @@ class Replay(Pipeline):
         if not self._faithful:
             return super().detect(frame)
         self.detector.looks_at(frame.stamp, self._wanted)
-        if self._recorded["Detections"].pop(self._stamp, None):
+        if self._stamp in self._to_detect:
+            self._to_detect.remove(self._stamp)
             self._detected[self._stamp] = self.detector.detect(frame)
         return None
 

@@ -110,7 +110,8 @@ class PolicyNode(Stage[PolicySettings]):
             from_command(seen.time, command, policy.state, controls, policy.actor.digest if policy.actor else "")
         )
         is_let_go = controls.paused or (policy.supervisor and policy.supervisor.dismissed is not None)
-        self._follow(0 if is_let_go else points.visit, points.target)
+        is_known = points.seen or points.visit == self._announced[0]
+        self._follow(points.visit if is_known and not is_let_go else 0, points.target)
         if command.angles == pair(self._head.home) and policy.state != State.TRACKING:
             self._announce(Event(header=points.header, kind=Event.HOME))
 

@@ -37,6 +37,8 @@ class Policy:
         match control:
             case Pause(paused):
                 self.controls = replace(self._standing(), paused=paused)
+            case SetEconomy(economy) if not 0 <= economy <= 1:
+                return Result(False, "the economy is from 0 to 1")
             case SetEconomy(economy):
                 self.controls = replace(self.controls, economy=economy)
             case Nudge(pan, tilt) if not (abs(pan) <= math.tau and abs(tilt) <= math.pi):

@@ -32,16 +32,14 @@ class Supervisor:
         self.controller, self.home, self._home_after = controller, home, home_after
         self.state = State.WAITING
         self._target = 0
-        self._pace: AlphaBetaFilter | None = None
+        self._filter: AlphaBetaFilter | None = None
         self._goal: Angles | None = None
         self._stops: list[Angles] = []
         self._tour: list[Angles] = []  # where to look for home
         self._home_misses, self._tour_waits_until = 0, -math.inf
         self._settled_at = self._steered_at = -math.inf
         self._backing_out_since: float | None = None
-        self.dismissed: int | None = (
-            None  # the target from when the head was called home, until the tracker has let them go
-        )
+        self.dismissed: int | None = None  # the target at a call home, until the tracker has let them go
 
     @property
     def goal(self) -> Angles | None:
@@ -56,7 +54,7 @@ class Supervisor:
         pausing = controls.paused and self.state is not State.PAUSED
         self._goal = None if pausing else self._goal
         if controls.paused or self.state is State.PAUSED or controls.go_home:
-            self.state, self._pace, self._tour = State.PAUSED if controls.paused else State.WAITING, None, []
+            self.state, self._filter, self._tour = State.PAUSED if controls.paused else State.WAITING, None, []
         if controls.go_home:
             self.dismissed = target
             return replace(self._send(self.home, observation), zoom=1.0 if self.controller.zoom.cap > 1 else None)
@@ -87,7 +85,7 @@ class Supervisor:
             observation = replace(observation, target=None)
         if observation.target is not None:
             self._sighted(observation.time, observation.target[:2], target)
-        unseen_for = observation.time - self._pace.time if self._pace else math.inf
+        unseen_for = observation.time - self._filter.time if self._filter else math.inf
         if unseen_for <= PATIENCE or (observation.time < self._settled_at and self.state is State.TRACKING):
             command = self.controller.command(observation)
             self._send(command.angles, observation)
@@ -132,16 +130,16 @@ class Supervisor:
         return observation.time - self._backing_out_since < _BACKS_OUT_WITHIN
 
     def _sighted(self, time: float, centroid: Angles, target: int) -> None:
-        if self._pace is None or target != self._target or self.state is not State.TRACKING:
-            self._pace, self._settled_at = AlphaBetaFilter(time, centroid, memory=0.4), -math.inf
+        if self._filter is None or target != self._target or self.state is not State.TRACKING:
+            self._filter, self._settled_at = AlphaBetaFilter(time, centroid, memory=0.4), -math.inf
             self.controller.reset(self._goal)
-        self._pace.update(time, (nearest_turn(centroid[0], self._pace.place[0]), centroid[1]))
+        self._filter.update(time, (nearest_turn(centroid[0], self._filter.place[0]), centroid[1]))
         self.state, self._target = State.TRACKING, target
 
     def _search_stops(self, observation: Observation) -> list[Angles]:
         """The last centroid, as in the paper; then one look farther along the person's way."""
-        assert self._pace is not None
-        rig, last, rate = self.controller.rig, self._pace.place, self._pace.rate[0]
+        assert self._filter is not None
+        rig, last, rate = self.controller.rig, self._filter.place, self._filter.rate[0]
         view = observation.view or (rig.hfov, rig.vfov)
         offsets = zip(to_plane(self._goal or observation.gaze, last), view, strict=True)
         if all(abs(offset) < _NEAR_EDGE * math.tan(side / 2) for offset, side in offsets):

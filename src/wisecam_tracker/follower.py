@@ -52,7 +52,7 @@ class Report:
 class Follower:
     def __init__(self, settings: TrackerSettings, motion: CameraMotion | None = None) -> None:
         self._settings, self.scene, self._gaze = settings, BackgroundModel(motion=motion), GazeFilter()
-        self.freeze, self._visits = FreezeGuard(), VisitClock()
+        self.freeze, self.visits = FreezeGuard(), VisitClock()
         self._selection: Select | None = None
         self._target: Target | None = None
         self._dismissed: Target | None = None
@@ -77,7 +77,7 @@ class Follower:
     def dismiss(self) -> None:
         """Let the target go. They are still watched while in view, or they would be taken up again at once."""
         self._dismissed, self._target = self._target or self._dismissed, None
-        self._visits.visit = 0
+        self.visits.visit = 0
 
     def step(self, frame: Frame, reported: Angles, zoom: float = 1.0) -> Report:
         """The frame's lens already includes the `zoom`."""
@@ -105,7 +105,7 @@ class Follower:
             Observation(frame.stamp, gaze, points, frame.view, zoom=zoom, size=size, confidence=confidence),
             gaze_offset=(gaze[0] - reported[0], gaze[1] - reported[1]),
             target=target.number if target else 0,
-            visit=self._visits.update(frame.stamp, target.number if target and sighting else 0),
+            visit=self.visits.update(frame.stamp, target.number if target and sighting else 0),
             sighting=sighting,
             home_misses=self._gaze.anchor.misses if self._gaze.anchor else 0,
             wants_detections=not target or self._needs_help(target) or self._bores(target, frame.stamp),

@@ -45,10 +45,11 @@ class TrackerNode(Stage[TrackerSettings]):
 
     def _on_command(self, command: msg.RotationCommand) -> None:
         self._called_home |= command.go_home
+        self._follower.visits.note_pause(command.paused)
 
     def _select(self, selection: Select) -> Result:
-        if not all(0 <= share <= 1 for share in selection.box):
-            return Result(False, "the box must be in shares of the picture, from 0 to 1")
+        if refusal := selection.refusal:
+            return refusal
         if time.monotonic() - self._tracked_at > NO_VIDEO_AFTER:  # or it would act whenever the video is back
             return Result(False, "there is no video")
         self._selection = replace(selection, stamp=selection.stamp or self._now())
@@ -61,7 +62,9 @@ class TrackerNode(Stage[TrackerSettings]):
             self.get_logger().warning("the picture is frozen although the head has turned", throttle_duration_sec=30.0)
             return
         self._tracked_at, lead = time.monotonic(), self._steady.lead
-        offered, selection, dismissed = self._offered, self._selection, self._called_home
+        # What seems to lie far ahead is from before the clock was set back.
+        offered = [one for one in self._offered if to_seconds(one.header.stamp) < stamp + NO_VIDEO_AFTER]
+        selection, dismissed = self._selection, self._called_home
         self._offered, self._selection, self._called_home = [], None, False
         self._follower.describe_head(self._head.dead_reckoned, pair(self._head.home))
         if selection:

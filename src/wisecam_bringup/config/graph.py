@@ -51,7 +51,9 @@ class GraphConfig(Config):
         )
         wirings = {
             "camera": camera,
-            "viewer": Wiring(clips=self.recorder.clips),
+            "viewer": Wiring(
+                clips=self.viewer.clips if "clips" in self.viewer.model_fields_set else self.recorder.clips
+            ),
             "learner": Wiring(actor=self.policy.model),
         }
         wirings["recorder"] = Wiring(settings={name: settings.model_dump() for name, settings in vars(self).items()})

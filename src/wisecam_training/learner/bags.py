@@ -24,17 +24,17 @@ def walks_in(bag: Path, share: Path) -> tuple[list[Walk], CameraSetup]:
     reports, commands = (list(recording.by_stamp[kind].values()) for kind in ("CriticalPoints", "RotationCommand"))
     if len(reports) < 2 or recording.head is None:
         raise WiseCamError(f"{bag} has no critical_points or no head_state; record it with `wisecam run --record`")
-    visits, walks = WalkCollector(), list[Walk]()
+    collector, walks = WalkCollector(), list[Walk]()
 
     def take() -> None:
-        for visit in visits.waiting:
+        for visit in collector.waiting:
             walks.extend(visit.walks)
             visit.walks.clear()
 
     for points in reports:
-        visits.add(to_observation(points), points.visit)
+        collector.add(to_observation(points), points.visit)
         take()
-    visits.end()
+    collector.end()
     take()
     return walks, to_setup(recording.head, reports, commands[-1].economy if commands else CameraSetup.economy)
 

@@ -16,16 +16,16 @@ from wisecam_training.trial import Verdict
 
 class Session:
     def __init__(self, on_verdict: Callable[[Verdict], None]) -> None:
-        self._visits, self._lock, self._on_verdict = WalkCollector(), threading.Lock(), on_verdict
+        self._collector, self._lock, self._on_verdict = WalkCollector(), threading.Lock(), on_verdict
         self._visit: VisitWalks | None = None
 
     def report(self, observation: Observation, visit: int) -> None:
         with self._lock:
-            self._visits.add(observation, visit)
+            self._collector.add(observation, visit)
 
     def show(self, look: Array, stamp: float) -> None:
         with self._lock:
-            if (visit := self._visits.latest) and visit.run and stamp >= visit.run[0].time:
+            if (visit := self._collector.latest) and visit.run and stamp >= visit.run[0].time:
                 visit.looks.append(look)
 
     def work(self, learner: Learner) -> bool:
@@ -42,7 +42,7 @@ class Session:
     def close(self, learner: Learner) -> None:
         """Keeps the walks of all who have not had their turn."""
         with self._lock:
-            self._visits.end()
+            self._collector.end()
         while self._catch_up(learner):
             pass
 
@@ -58,7 +58,7 @@ class Session:
 
     def _next_visit(self) -> VisitWalks | None:
         with self._lock:
-            waiting = self._visits.waiting
+            waiting = self._collector.waiting
             while waiting and waiting[0].over and not waiting[0].has_a_walk:
                 waiting.popleft()
             done = self._visit is None or (self._visit.over and not self._visit.walks)

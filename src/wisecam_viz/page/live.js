@@ -2,7 +2,7 @@
 const $ = (id) => document.getElementById(id);
 // The server speaks at least every other second. A link that falls silent, as WiFi does, is not closed for minutes.
 const SILENT_AFTER = 3500;
-const ORDERS = { select: "The choice", pause: "Pause or Resume", home: "Home", nudge: "The turn", economy: "Economy" };
+const CONTROLS = { select: "The choice", pause: "Pause or Resume", home: "Home", nudge: "The turn", economy: "Economy" };
 let link = null, state = {}, shownStamp = 0, pressed = null, sliding = false, silence, retry, noticeEnds;
 const unanswered = {};
 
@@ -12,8 +12,8 @@ function notify(text) {
   noticeEnds = setTimeout(() => ($("notice").textContent = ""), 10000);
 }
 
-function order(name, fields = {}) {
-  if (link?.readyState !== WebSocket.OPEN) return notify(`${ORDERS[name]} was not sent: there is no connection`);
+function send(name, fields = {}) {
+  if (link?.readyState !== WebSocket.OPEN) return notify(`${CONTROLS[name]} was not sent: there is no connection`);
   link.send(JSON.stringify({ kind: name, ...fields }));
   unanswered[name] ??= setTimeout(() => settle(name, "got no answer, and may not have been carried out"), SILENT_AFTER);
 }
@@ -21,7 +21,7 @@ function order(name, fields = {}) {
 function settle(name, trouble) {
   clearTimeout(unanswered[name]);
   delete unanswered[name];
-  notify(trouble && `${ORDERS[name]} ${trouble}`);
+  notify(trouble && `${CONTROLS[name]} ${trouble}`);
 }
 
 // The page's query holds the token, if there is one.
@@ -122,21 +122,21 @@ $("stage").onpointermove = (event) => {
 $("stage").onpointerup = (event) => {
   if (!pressed) return;
   const box = boxTo(event), dragged = Math.min(box[2], box[3]) > 0.025;
-  order("select", { stamp: shownStamp, box: dragged ? box : [...shareOf(event), 0, 0] });
+  send("select", { stamp: shownStamp, box: dragged ? box : [...shareOf(event), 0, 0] });
   $("stage").onpointercancel();
 };
 $("stage").onpointercancel = () => {
   pressed = null;
   $("drawn").hidden = true;
 };
-$("pause").onclick = () => order("pause", { paused: !state.paused });
-$("home").onclick = () => order("home");
+$("pause").onclick = () => send("pause", { paused: !state.paused });
+$("home").onclick = () => send("home");
 $("economy").onpointerdown = () => (sliding = true);
 onpointerup = onpointercancel = () => setTimeout(() => (sliding = false));
-$("economy").onchange = () => order("economy", { economy: $("economy").valueAsNumber });
+$("economy").onchange = () => send("economy", { economy: $("economy").valueAsNumber });
 for (const button of document.querySelectorAll("[data-nudge]")) {
   const [pan, tilt] = button.dataset.nudge.split(",").map((degrees) => (degrees * Math.PI) / 180);
-  button.onclick = () => order("nudge", { pan, tilt });
+  button.onclick = () => send("nudge", { pan, tilt });
 }
 
 async function listClips() {
