@@ -8,7 +8,7 @@ from functools import partial
 
 from pydantic import Field
 
-from wisecam_core import Frame
+from wisecam_core import Box, Frame
 from wisecam_core.files import names_a_file, user_path
 from wisecam_core.geometry import box_corners, shared_area
 from wisecam_core.onnx_file import unless_damaged
@@ -20,6 +20,7 @@ from wisecam_vision.camera_motion import CameraMotion
 
 _GLANCE = 0.9  # s of frames in a row, which the motion detector needs to be sure
 _MODEL_RESTS = 0.5  # s between runs of the user's model, whatever moves
+_SAME_THING = 0.4  # the share of the smaller box that a mover and a recognised thing have in common
 
 
 class DetectorSettings(Settings):
@@ -60,10 +61,10 @@ class Detector:
         self._recognised_at, found = frame.stamp, []
         for box, score in self._yolo.recognise(frame.picture):
             still = Detection(box, (0.0, 0.0), box_corners(box), score, moving=False)
-            movers = [one for one in moving if shared_area(one.box, box) > 0.4 * min(map(_area, (one.box, box)))]
+            movers = [one for one in moving if _is_same(one.box, box)]
             found.append(replace(still, velocity=movers[0].velocity, moving=True) if movers else still)
         return Detections(frame.stamp, found, recognised=True)
 
 
-def _area(box: tuple[float, ...]) -> float:
-    return box[2] * box[3]
+def _is_same(a: Box, b: Box) -> bool:
+    return shared_area(a, b) > _SAME_THING * min(a[2] * a[3], b[2] * b[3])

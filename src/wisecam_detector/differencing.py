@@ -17,8 +17,10 @@ from wisecam_vision.intake import reduced
 from wisecam_vision.lighting import exposure_gain, largest_channel, reshaded
 
 SIDE = 320  # pixels along the longer side, for all motion analysis
-_LONGEST_GAP = 0.7  # s, unless the frames usually come as far apart
-_SLOWEST = 1.5  # s between frames
+_LONGEST_GAP, _USUAL_GAPS, _SLOWEST = 0.7, 2.2, 1.5  # s between frames; or as many usual gaps; but no more s than this
+_MOST_FRAMES = 48
+_UNCHANGED, _NOISE_MARGIN = 5, 3.2  # grey levels on average, and times the mean change
+_EDGE_SLACK, _TURNED_EDGE_SLACK = 0.12, 0.4  # shares of an edge's contrast
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
@@ -42,8 +44,9 @@ class Difference(NamedTuple):
 class Differencer:
     def __init__(self, threshold: float, motion: CameraMotion) -> None:
         self._threshold, self._motion, self._turns = threshold, motion, motion.new_sum()
-        self._past: deque[_Past] = deque(maxlen=48)
+        self._past: deque[_Past] = deque(maxlen=_MOST_FRAMES)
         self._gap = 0.0  # s, before the latest frame
+        self._fixed: Picture | None = None  # mask of what is fixed to the sensor
 
     def add(self, frame: Frame) -> tuple[Lens, Array | None]:
         """Returns the lens of the small picture, and the turn since the frame before if that is known."""
@@ -52,15 +55,13 @@ class Differencer:
         self._motion.see(frame)
         summed, is_measured = self._turns.take()
         turn = self._motion.for_lens(summed, lens) if is_measured else None
-        fixed = self._motion.aligner.fixed
-        self._fixed = (
-            None if fixed is None else cv2.resize(fixed, picture.shape[1::-1], interpolation=cv2.INTER_NEAREST)
-        )
+        fixed, size = self._motion.aligner.fixed, picture.shape[1::-1]
+        self._fixed = None if fixed is None else cv2.resize(fixed, size, interpolation=cv2.INTER_NEAREST)
         gap = frame.stamp - self._past[0].stamp if self._past else 0.0
-        longest_gap, self._gap = min(max(_LONGEST_GAP, 2.2 * self._gap), _SLOWEST), gap
+        longest_gap, self._gap = min(max(_LONGEST_GAP, _USUAL_GAPS * self._gap), _SLOWEST), gap
         if self._past and (self._past[0].picture.shape != picture.shape or not 0 < gap < longest_gap):
             self._past.clear()
-        if turn is None and self._past and cv2.mean(cv2.absdiff(self._past[0].picture, picture))[1] < 5:
+        if turn is None and self._past and cv2.mean(cv2.absdiff(self._past[0].picture, picture))[1] < _UNCHANGED:
             turn = STILL  # a bare wall has no corners, but nor has it changed
         if turn is None:
             self._past.clear()
@@ -84,7 +85,7 @@ class Differencer:
         grey = cv2.cvtColor(latest, cv2.COLOR_BGR2GRAY)
         # Sharp edges flicker under compression, and after a turn they never quite line up.
         edges = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _CROSS)
-        slack = cv2.convertScaleAbs(edges, alpha=0.12 if chosen[2].to_latest is STILL else 0.4)
+        slack = cv2.convertScaleAbs(edges, alpha=_EDGE_SLACK if chosen[2].to_latest is STILL else _TURNED_EDGE_SLACK)
         recent, earlier = self._changed(latest, middle, slack), self._changed(middle, oldest, slack)
         if self._fixed is not None:
             recent &= ~self._fixed
@@ -105,4 +106,4 @@ class Differencer:
     def _changed(self, first: Picture, second: Picture, slack: Picture) -> Picture:
         change = largest_channel(cv2.absdiff(first, second))
         noise = float(change[::5, ::5].clip(max=self._threshold).mean())
-        return cv2.compare(cv2.subtract(change, slack), max(self._threshold, 3.2 * noise), cv2.CMP_GT)
+        return cv2.compare(cv2.subtract(change, slack), max(self._threshold, _NOISE_MARGIN * noise), cv2.CMP_GT)

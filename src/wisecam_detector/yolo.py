@@ -15,18 +15,15 @@ from wisecam_core.onnx_file import open_model
 _STRIDES = (8, 16, 32)
 _PADDING = 114  # the grey that both families train with
 _USUAL_SIDE = 640  # for models whose input size is left open
+_SAME_THING = 0.5  # overlap, for non-maximum suppression
 
 
 class Yolo:
     def __init__(self, path: Path, classes: list[int], least_score: float) -> None:
         self._model, self._classes, self._least_score = open_model(path), classes, least_score
         inputs = self._model.get_inputs()
-        if (
-            len(inputs) != 1
-            or len(inputs[0].shape) != 4
-            or inputs[0].shape[1] != 3
-            or inputs[0].type != "tensor(float)"
-        ):
+        shapes = [one.shape for one in inputs]
+        if len(shapes) != 1 or len(shapes[0]) != 4 or shapes[0][1] != 3 or inputs[0].type != "tensor(float)":
             raise WiseCamError(f"the model {path} must take one float32 picture, as (1, 3, height, width)")
         self._input = inputs[0].name
         self._height, self._width = (side if isinstance(side, int) else _USUAL_SIDE for side in inputs[0].shape[2:])
@@ -53,7 +50,7 @@ class Yolo:
         best = scores.max(axis=1)
         wanted = np.isin(scores.argmax(axis=1), self._classes) & (best >= self._least_score)
         boxes, best = (np.hstack([middles - sizes / 2, sizes])[wanted] / scale).tolist(), best[wanted].tolist()
-        kept = np.ravel(cv2.dnn.NMSBoxes(boxes, best, 0.0, 0.5)).astype(int)
+        kept = np.ravel(cv2.dnn.NMSBoxes(boxes, best, 0.0, _SAME_THING)).astype(int)
         found = [(clip_box(boxes[index], width, height), best[index]) for index in kept]
         return [(box, score) for box, score in found if min(box[2:]) >= 2]
 

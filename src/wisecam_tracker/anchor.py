@@ -13,9 +13,8 @@ from wisecam_vision.alignment import gaze_after
 from wisecam_vision.intake import shrink
 from wisecam_vision.registration import Landmarks, landmarks, matches, register
 
-_SIDE = 480
-_EVERY = 10.0  # s between tries while the camera rests
-_CLOSE = math.radians(3)
+_SIDE, _EVERY = 480, 10.0  # pixels; s between tries while the camera rests
+_CLOSE, _WIDE = math.radians(3), 0.98  # to home; of the widest view so far
 
 
 def read_view(path: str) -> Picture:
@@ -40,7 +39,7 @@ class Anchor:
     def locate(self, frame: Frame, believed: Angles) -> Angles | None:
         """The true gaze, if it is time to look and home is in the picture."""
         self._widest = max(self._widest, frame.lens.view[0])
-        if frame.stamp - self._tried_at < _EVERY or frame.lens.view[0] < 0.98 * self._widest:
+        if frame.stamp - self._tried_at < _EVERY or frame.lens.view[0] < _WIDE * self._widest:
             return None
         self._tried_at, picture = frame.stamp, shrink(frame.picture, _SIDE)
         lens, seen = frame.lens.resized(*picture.shape[1::-1]), landmarks(picture, frame.border)

@@ -14,21 +14,29 @@ from wisecam_core.geometry import box_around, box_corners, box_middle, box_slice
 from wisecam_tracker.appearance import Appearance, ColourOdds, colour_bins, describe, likeness
 from wisecam_tracker.features import CELL, cut, patch
 from wisecam_tracker.filters import PositionFilter, ScaleFilter, vertex
-from wisecam_tracker.motion_model import MotionModel
+from wisecam_tracker.motion_model import LATELY, MotionModel
 from wisecam_tracker.search import likely_places
 from wisecam_tracker.silhouette import BodySize, Silhouette, moving_boxes
 from wisecam_tracker.tracker import Sighting, Tracker
-from wisecam_vision.alignment import STILL
 from wisecam_vision.background import BackgroundModel
 from wisecam_vision.lighting import is_grey
 
 # Confidences. Picking a person up again takes more than keeping them.
-_KEEP, _LEARN, _FIND_AGAIN = 0.3, 0.42, 0.47
+_KEEP, _LEARN, _FIND_AGAIN, _CERTAIN = 0.3, 0.42, 0.47, 0.9
+_SHAPE, _COLOUR, _EMPTINESS, _BEST = 0.55, 0.45, 0.6, 1.1  # weights in a confidence, and the cap on the first two
+_LEEWAY, _TURNING_LEEWAY = 0.16, 0.3  # likeness lost at no confidence; a turn blurs, and brings other light
+_FIRST_FIT, _LEAST_FIT = 0.46, 0.15  # the position filter's usual response
+_FOUND_FIT, _RIVAL_FIT = 0.75, 0.55  # shares of that
+_COLOUR_MERIT, _REMOTENESS, _CROWD_REMOTENESS = 0.55, 0.3, 0.7  # weights beside the response
+_CORE, _RIM, _SHOWING = 0.8, 0.05, 0.85  # shares: of a box scored, of it not learned, of weight lost on background
+_BANDED, _ALIKE, _ALIKE_FROM_ABOVE = 0.2, 0.75, 0.5  # to recognise a detection; see `likeness`
+_CROWD_TRUST, _CROWD_GROWTH = 0.55, 0.7  # shares of a measurement that count in a crowd
 # Seconds that each model remembers.
 _FILTER_MEMORY, _ODDS_MEMORY, _OUTLINE_MEMORY, _USUAL_MEMORY = 1.1, 2.3, 0.2, 1.3
-_LEARN_EVERY = 0.085  # s; frames that come faster teach nothing new
-_UNCOVERED = 0.05  # of a new box; they have then stood there long enough to be taken for the background
-_CHALLENGE_EVERY = 0.1
+_LEARN_EVERY, _LONGEST_LESSON = 0.085, 0.2  # s; frames that come faster teach nothing new
+_UNCOVERED, _FILLED = 0.05, 0.15  # covered shares of a box; a new one under the first was taken for background
+_CHALLENGE_EVERY, _LONGEST_DOUBT, _ALONE_AFTER, _PASSING = 0.1, 3.0, 0.3, 2.0  # s
+_APART, _MORE_ALIKE, _IN_REACH = 0.2, 0.025, 1.0  # a rival's overlap and lead in likeness; a new shape's surprise
 _SHELTERED_FOR = 3.0  # s unseen for which the background is not learned where the target should be
 
 
@@ -66,14 +74,14 @@ class CorrelationTracker(Tracker):
 
     def recognises(self, scene: BackgroundModel, box: Box) -> bool:
         # From above, hair and shoulders take the place of legs.
-        banded, least = (0.0, 0.5) if scene.is_below(box) else (0.2, 0.75)
+        banded, least = (0.0, _ALIKE_FROM_ABOVE) if scene.is_below(box) else (_BANDED, _ALIKE)
         return self._appearance.likeness(describe(scene, box), banded) > least
 
     @property
     def unsure_for(self) -> float:
         body = self._body
         # Too large a silhouette is usually a passer-by's; when it lasts, the box may hold only part of the target.
-        return body.unconfirmed_for - 2.0 * (body.crowded and not body.is_free)
+        return body.unconfirmed_for - _PASSING if body.crowded and not body.is_free else body.unconfirmed_for
 
     @property
     def whereabouts(self) -> Box | None:
@@ -82,7 +90,7 @@ class CorrelationTracker(Tracker):
     def follow(self, scene: BackgroundModel) -> Sighting | None:
         self._motion.advance(scene)
         self._body.magnify(scene.growth)
-        if is_grey(scene.small) != self._grey and self._motion.unseen_for < 0.5:
+        if is_grey(scene.small) != self._grey and self._motion.unseen_for < LATELY:
             # Infrared changes every colour and most contrasts, but not where the person was heading.
             scene.doubt(self._motion.box)
             self._learn_afresh(scene)
@@ -94,10 +102,10 @@ class CorrelationTracker(Tracker):
         due, trusted = self._unlearned >= _LEARN_EVERY, match.confidence > _LEARN
         box, ladder = self._rescaled(scene, match.box) if due and trusted else (match.box, None)
         if outline := self._body.own_silhouette(scene, box, self._odds, self._appearance):
-            pull = self._rate(scene.elapsed, _OUTLINE_MEMORY * (0.5 if self._body.is_free else 1.0))
+            pull = self._rate(scene.elapsed, _OUTLINE_MEMORY / 2 if self._body.is_free else _OUTLINE_MEMORY)
             box = tuple((box + pull * np.subtract(outline.box, box)).tolist())
-        # In a crowd the measurement may be of someone else, so the course counts for more.
-        self._motion.correct(box, match.confidence * (0.55 if self._body.crowded else 1.0))
+        # In a crowd the measurement may be of someone else, so the motion model counts for more.
+        self._motion.correct(box, match.confidence * (_CROWD_TRUST if self._body.crowded else 1.0))
         if due and (trusted or outline):
             self._learn(scene, match, box, ladder)
         return _sighting(scene, self._motion.box, match.confidence, outline)
@@ -106,7 +114,7 @@ class CorrelationTracker(Tracker):
         box, description = self._motion.box, describe(scene, self._motion.box)
         self._position, self._scale, self._odds = PositionFilter(box), ScaleFilter(box), ColourOdds()
         self._appearance, self._body, self._grey = Appearance(description), BodySize(box), is_grey(scene.small)
-        self._usual_fit, self._age, self._unlearned = 0.46, 0.0, 0.0
+        self._usual_fit, self._age, self._unlearned = _FIRST_FIT, 0.0, 0.0
         self._challenged_at, self._challenges_lost = -math.inf, 0
         first = _Match(box, self._usual_fit, description, 1.0, self._sample(scene, box))
         self._learn(scene, first, box, self._scale.spectrum(scene, box))
@@ -114,7 +122,7 @@ class CorrelationTracker(Tracker):
     def _best_match(self, scene: BackgroundModel) -> _Match | None:
         motion = self._motion
         matches = [self._match(scene, motion.box)] if motion.in_picture(scene) else []
-        if motion.kept_in_frame and not (matches and matches[0].confidence >= 0.9):
+        if motion.kept_in_frame and not (matches and matches[0].confidence >= _CERTAIN):
             matches.append(self._match(scene, motion.kept_in_frame))
         match = max(matches, key=lambda one: one.confidence, default=None)
         if match and (self._is_found_again(match) if motion.misses else match.confidence >= _KEEP):
@@ -125,14 +133,14 @@ class CorrelationTracker(Tracker):
 
     def _is_found_again(self, match: _Match, surprise: float = 0.0) -> bool:
         """Colours alone will not do: a passer-by's coat or a dark doorway may have them."""
-        return match.confidence - surprise >= _FIND_AGAIN and match.fit >= 0.75 * self._usual_fit
+        return match.confidence - surprise >= _FIND_AGAIN and match.fit >= _FOUND_FIT * self._usual_fit
 
     def _found_in_another_shape(self, scene: BackgroundModel) -> _Match | None:
         """Under the camera, a pan turns the person round in the picture. Only their colours stay."""
-        boxes = [box for box in moving_boxes(scene) if self._motion.surprise(box) < 1.0] if self._body.is_free else []
-        if not boxes or scene.turn is not STILL:
+        if not self._body.is_free or scene.is_turning:
             return None
-        if not self.recognises(scene, box := max(boxes, key=lambda box: box[2] * box[3])):
+        boxes = [box for box in moving_boxes(scene) if self._motion.surprise(box) < _IN_REACH]
+        if not boxes or not self.recognises(scene, box := max(boxes, key=lambda box: box[2] * box[3])):
             return None
         self.resume(scene, box, (0.0, 0.0))
         return self._match(scene, box)
@@ -143,13 +151,13 @@ class CorrelationTracker(Tracker):
         own = appearance.check(match.description, scene.elapsed)
         if appearance.doubted_for < _CHALLENGE_EVERY or stamp - self._challenged_at < _CHALLENGE_EVERY:
             return match
-        if self._motion.turned_ago < 0.5:  # a turn leaves false foreground, and with it false rivals
+        if self._motion.turned_ago < LATELY:  # a turn leaves false foreground, and with it false rivals
             return match
         self._challenged_at = stamp
-        places = likely_places(scene, self._motion, appearance, min(appearance.doubted_for + 0.5, 3.0))
-        rival = next((self._match(scene, box) for box in places if overlap(box, match.box) < 0.2), match)
-        distinct = overlap(rival.box, match.box) < 0.2 and rival.fit > 0.55 * self._usual_fit
-        better = distinct and likeness(appearance.sure, rival.description) > own + 0.025
+        places = likely_places(scene, self._motion, appearance, min(appearance.doubted_for + LATELY, _LONGEST_DOUBT))
+        rival = next((self._match(scene, box) for box in places if overlap(box, match.box) < _APART), match)
+        distinct = overlap(rival.box, match.box) < _APART and rival.fit > _RIVAL_FIT * self._usual_fit
+        better = distinct and likeness(appearance.sure, rival.description) > own + _MORE_ALIKE
         self._challenges_lost = self._challenges_lost + 1 if better else 0
         if self._challenges_lost < 2:
             return match
@@ -163,15 +171,16 @@ class CorrelationTracker(Tracker):
         picture = patch(scene, window, self._position.size)
         half = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         showing = cut(scene.background_showing, scale_box(window, scene.scale), half.shape[1::-1])
-        weights = 1 - showing * np.float32(0.85 / 255)
+        weights = 1 - showing * np.float32(_SHOWING / 255)
         return _Sample(window, self._position.spectrum(picture), colour_bins(half), weights)
 
     def _match(self, scene: BackgroundModel, around: Box) -> _Match:
         position, sample = self._position, self._sample(scene, around)
         response = position.respond(sample.spectrum)
-        body = tuple(max(round(0.8 * cells * CELL / 2), 1) | 1 for cells in position.target_cells.tolist())
+        body = tuple(round(_CORE * cells * CELL / 2) | 1 for cells in position.target_cells.tolist())
         colour = cv2.blur(self._odds.likelihood(sample.bins) * sample.weights, body)[::2, ::2]
-        merit = response + 0.55 * colour - (0.7 if self._body.crowded else 0.3) * position.remoteness
+        penalty = _CROWD_REMOTENESS if self._body.crowded else _REMOTENESS
+        merit = response + _COLOUR_MERIT * colour - penalty * position.remoteness
         row, column = divmod(int(merit[1:-1, 1:-1].argmax()), merit.shape[1] - 2)
         peak = np.s_[row : row + 3, column : column + 3]
         near, (left, top, width, height) = merit[peak].tolist(), sample.window
@@ -183,16 +192,16 @@ class CorrelationTracker(Tracker):
 
     def _confidence(self, scene: BackgroundModel, box: Box, fit: float, description: Array) -> float:
         """Shape and colour, each against what has been usual; and nobody stands where the background shows."""
-        shape = min(fit / self._usual_fit, 1.1)
-        leeway = 0.3 if self._motion.turned_ago < 0.5 else 0.16  # a turn blurs, and brings other light
-        colour = min(1 + (self._appearance.likeness(description) - self._appearance.usual) / leeway, 1.1)
+        shape = min(fit / self._usual_fit, _BEST)
+        leeway = _TURNING_LEEWAY if self._motion.turned_ago < LATELY else _LEEWAY
+        colour = min(1 + (self._appearance.likeness(description) - self._appearance.usual) / leeway, _BEST)
         moving, known = scene.moving_share(box)
-        emptiness = known * max(1 - moving / 0.15, 0.0)
-        return min(max(0.55 * shape + 0.45 * colour - 0.6 * emptiness, 0.0), 1.0)
+        emptiness = known * max(1 - moving / _FILLED, 0.0)
+        return min(max(_SHAPE * shape + _COLOUR * colour - _EMPTINESS * emptiness, 0.0), 1.0)
 
     def _rescaled(self, scene: BackgroundModel, box: Box) -> tuple[Box, Array]:
         ladder = self._scale.spectrum(scene, box)
-        growth = self._scale.growth(ladder) ** (0.7 if self._body.crowded else 1.0)
+        growth = self._scale.growth(ladder) ** (_CROWD_GROWTH if self._body.crowded else 1.0)
         self._body.grow(growth)
         return box_around(*box_middle(box), box[2] * growth, box[3] * growth), ladder
 
@@ -207,20 +216,19 @@ class CorrelationTracker(Tracker):
         across, down = bins.shape[1] / window[2], bins.shape[0] / window[3]
         inside = (box[0] - window[0]) * across, (box[1] - window[1]) * down, box[2] * across, box[3] * down
         around = np.ones(bins.shape)
-        if self._body.alone_for > 0.3:  # then what moves beside the box is more of the target
+        if self._body.alone_for > _ALONE_AFTER:  # then what moves beside the box is more of the target
             around -= cut(scene.foreground, scale_box(window, scene.scale), bins.shape[::-1]) > 127
-        self._odds.learn(bins, box_slices(inside, margin=-0.05), weights, around, self._rate(seconds, _ODDS_MEMORY))
+        self._odds.learn(bins, box_slices(inside, margin=-_RIM), weights, around, self._rate(seconds, _ODDS_MEMORY))
 
         sure = not self._body.crowded and (self._body.is_confirmed or not self._appearance.doubted_for)
         self._appearance.learn(match.description, sure, lambda memory: self._rate(seconds, memory))
-        self._usual_fit = max(
-            self._usual_fit + self._rate(seconds, _USUAL_MEMORY) * (match.fit - self._usual_fit), 0.15
-        )
+        self._usual_fit += self._rate(seconds, _USUAL_MEMORY) * (match.fit - self._usual_fit)
+        self._usual_fit = max(self._usual_fit, _LEAST_FIT)
 
     def _rate(self, seconds: float, memory: float) -> float:
         """A young model learns faster, and one in a crowd slower."""
-        memory = min(memory, 1.1 + self._age) / (0.55 if self._body.crowded else 1.0)
-        return 1 - math.exp(-min(seconds, 0.2) / memory)
+        memory = min(memory, _FILTER_MEMORY + self._age) / (_CROWD_TRUST if self._body.crowded else 1.0)
+        return 1 - math.exp(-min(seconds, _LONGEST_LESSON) / memory)
 
 
 def _sighting(scene: BackgroundModel, box: Box, confidence: float, outline: Silhouette | None) -> Sighting | None:

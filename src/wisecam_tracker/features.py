@@ -14,6 +14,8 @@ from wisecam_vision.background import BackgroundModel
 
 CELL = 4  # pixels
 _ORIENTATIONS = 9
+_NOISE_ENERGY, _STRONGEST = 4000, np.float32(0.35)  # of a cell's gradients, before and after normalising
+_DETAILED = 0.9  # of a patch's pixels, that the small picture must have
 # Brightness, red against green and yellow against blue, weighted to count about as much as the gradients.
 _OPPONENTS = np.array([[0.25, 0.25, 0.25], [0.0, -1.2, 1.2], [-1.2, 0.6, 0.6]], np.float32) / 255
 
@@ -26,7 +28,7 @@ def cut(picture: Picture, window: Box, size: tuple[int, int], border: int = cv2.
 
 def patch(scene: BackgroundModel, window: Box, size: tuple[int, int]) -> Picture:
     """From the small picture where that has detail enough, because it does not alias."""
-    if window[3] * scene.scale > 0.9 * size[1]:
+    if window[3] * scene.scale > _DETAILED * size[1]:
         return scene.evenly_exposed(cut(scene.small, scale_box(window, scene.scale), size))
     return scene.evenly_exposed(cut(scene.frame.picture, window, size))
 
@@ -44,7 +46,7 @@ def gradients(picture: Picture) -> Array:
     cells = counts[:_ORIENTATIONS] + counts[_ORIENTATIONS:-1]
     cells[0] += counts[-1]
     energy = cv2.blur(np.einsum("ijk,ijk->jk", cells, cells), (3, 3))
-    return np.minimum(cells / np.sqrt(4 * energy + 4000), np.float32(0.35))
+    return np.minimum(cells / np.sqrt(4 * energy + _NOISE_ENERGY), _STRONGEST)
 
 
 def gradients_and_colour(picture: Picture) -> Array:

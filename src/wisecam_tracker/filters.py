@@ -13,8 +13,13 @@ from wisecam_tracker.features import CELL, gradients, gradients_and_colour, patc
 from wisecam_tracker.fourier import Fourier
 from wisecam_vision.background import BackgroundModel
 
-_TARGET_CELLS = 90
+_TARGET_CELLS, _SCALE_CELLS = 90, 5.5  # the area for position, and the mean side for scale
 _PADDING = 1.55  # of the target's mean side, shared between opposite sides
+_SQUATTEST, _SLIMMEST = 0.3, 3.5  # height over width
+_SPARE_WIDTH, _SIGMA, _SCALE_SIGMA = 0.3, 0.95, 0.9  # cells of support; cells and rungs of the wanted peaks
+_FIRST_ROUNDS, _ROUNDS, _PENALTY, _WARM_START = 6, 2, 0.55, 0.87  # ADMM; shares of the mean power and the last filter
+_STEP, _RUNGS = 1.06, np.arange(9) - 4  # the ladder of sizes
+_TAPER, _SCALE_WINDOW, _SCALE_RIDGE = 0.7, 1.15, 0.01  # the power of the Hann window; times the box; regularisation
 
 
 class PositionFilter:
@@ -24,18 +29,18 @@ class PositionFilter:
     """
 
     def __init__(self, box: Box) -> None:
-        aspect = math.sqrt(min(max(box[3] / box[2], 0.3), 3.5))
+        aspect = math.sqrt(min(max(box[3] / box[2], _SQUATTEST), _SLIMMEST))
         side = math.sqrt(_TARGET_CELLS)
         self.target_cells = np.array([side / aspect, side * aspect])
         self.cells = 2 * np.round((self.target_cells + _PADDING * side) / 2).astype(int)
         self.size = CELL * int(self.cells[0]), CELL * int(self.cells[1])
         self._shape = int(self.cells[1]), int(self.cells[0])
         x, y = np.meshgrid(*(np.arange(count) - count // 2 for count in self.cells))
-        self._taper = np.outer(*(np.hanning(count + 2)[1:-1] ** 0.7 for count in self._shape)).astype(np.float32)
+        self._taper = np.outer(*(np.hanning(count + 2)[1:-1] ** _TAPER for count in self._shape)).astype(np.float32)
         # Convolving mirrors the filter, which puts its middle half a cell past the window's.
-        inside = (np.abs(x - 0.5) <= self.target_cells[0] / 2 + 0.3) & (np.abs(y - 0.5) <= self.target_cells[1] / 2)
+        inside = (np.abs(x - 0.5) <= side / aspect / 2 + _SPARE_WIDTH) & (np.abs(y - 0.5) <= side * aspect / 2)
         self._support = inside.astype(np.float32)
-        self._wanted = np.fft.rfft2(np.fft.ifftshift(np.exp(-(x**2 + y**2) / (2 * 0.95**2)))).astype(np.complex64)
+        self._wanted = np.fft.rfft2(np.fft.ifftshift(np.exp(-(x**2 + y**2) / (2 * _SIGMA**2)))).astype(np.complex64)
         self._frequencies = np.meshgrid(np.fft.rfftfreq(self._shape[1]), np.fft.fftfreq(self._shape[0]))
         self.remoteness = ((2 * x / self.cells[0]) ** 2 + (2 * y / self.cells[1]) ** 2).astype(np.float32)
         self._fourier = Fourier(*self._shape)
@@ -56,14 +61,14 @@ class PositionFilter:
         """`shift` is where the target is in this spectrum's window, in cells from the middle."""
         phase = self._frequencies[0] * shift[0] + self._frequencies[1] * shift[1]
         centred = spectrum * np.exp(2j * np.pi * phase).astype(np.complex64)
-        rounds = 2
+        rounds = _ROUNDS
         if self._template is None:
-            self._template, self._filter, rounds = centred, np.zeros_like(centred), 6
+            self._template, self._filter, rounds = centred, np.zeros_like(centred), _FIRST_ROUNDS
         self._template += rate * (centred - self._template)
         template, conjugate = self._template, self._template.conj()
         power = (template * conjugate).real.sum(axis=0)
-        gain = conjugate / (power + 0.55 * power.mean() + 1e-6)
-        constrained, owed = 0.87 * self._filter, 0.0
+        gain = conjugate / (power + _PENALTY * power.mean() + 1e-6)
+        constrained, owed = _WARM_START * self._filter, 0.0
         for _ in range(rounds):
             near = constrained - owed
             free = near + gain * (self._wanted - (template * near).sum(axis=0))
@@ -75,30 +80,27 @@ class PositionFilter:
 class ScaleFilter:
     """Correlates along a ladder of sizes."""
 
-    _STEP = 1.06
-    _RUNGS = np.arange(9) - 4
-
     def __init__(self, box: Box) -> None:
-        aspect = math.sqrt(min(max(box[3] / box[2], 0.3), 3.5))
-        self._size = CELL * round(5.5 / aspect), CELL * round(5.5 * aspect)
-        self._taper = np.hanning(len(self._RUNGS) + 2)[1:-1, None].astype(np.float32)
+        aspect = math.sqrt(min(max(box[3] / box[2], _SQUATTEST), _SLIMMEST))
+        self._size = CELL * round(_SCALE_CELLS / aspect), CELL * round(_SCALE_CELLS * aspect)
+        self._taper = np.hanning(len(_RUNGS) + 2)[1:-1, None].astype(np.float32)
         self._numerator: Array | None = None
 
     def spectrum(self, scene: BackgroundModel, box: Box) -> Array:
-        (x, y), sizes = box_middle(box), 1.15 * self._STEP ** self._RUNGS[:, None] * box[2:]
+        (x, y), sizes = box_middle(box), _SCALE_WINDOW * _STEP ** _RUNGS[:, None] * box[2:]
         ladder = np.concatenate([patch(scene, box_around(x, y, *size), self._size) for size in sizes.tolist()])
-        features = gradients(ladder).swapaxes(0, 1).reshape(len(self._RUNGS), -1)
+        features = gradients(ladder).swapaxes(0, 1).reshape(len(_RUNGS), -1)
         return np.fft.rfft(features * self._taper, axis=0)
 
     def growth(self, spectrum: Array) -> float:
         assert self._numerator is not None
-        response = np.fft.irfft((self._numerator * spectrum).sum(axis=1) / (self._power + 0.01), len(self._RUNGS))
+        response = np.fft.irfft((self._numerator * spectrum).sum(axis=1) / (self._power + _SCALE_RIDGE), len(_RUNGS))
         best = int(response[1:-1].argmax()) + 1
-        return float(self._STEP ** (self._RUNGS[best] + vertex(*response[best - 1 : best + 2].tolist())))
+        return float(_STEP ** (_RUNGS[best] + vertex(*response[best - 1 : best + 2].tolist())))
 
     def learn(self, spectrum: Array, growth: float, rate: float) -> None:
         """`growth` is the target's size over that of this spectrum's middle rung."""
-        wanted = np.fft.rfft(np.exp(-0.5 * ((self._RUNGS - math.log(growth, self._STEP)) / 0.9) ** 2))
+        wanted = np.fft.rfft(np.exp(-0.5 * ((_RUNGS - math.log(growth, _STEP)) / _SCALE_SIGMA) ** 2))
         numerator, power = wanted[:, None] * spectrum.conj(), (spectrum * spectrum.conj()).real.sum(axis=1)
         if self._numerator is None:
             self._numerator, self._power = numerator, power

@@ -11,15 +11,7 @@ import numpy as np
 from wisecam_core import Angles, Box, Frame, Lens, Observation
 from wisecam_core.arrays import Array
 from wisecam_core.controls import Select
-from wisecam_core.geometry import (
-    box_around,
-    box_corners,
-    box_middle,
-    carry_box,
-    clip_box,
-    overlap,
-    shared_area,
-)
+from wisecam_core.geometry import box_around, box_corners, box_middle, carry_box, clip_box, overlap, shared_area
 from wisecam_detector.detection import DOZES_AFTER, DOZING_PERIOD, Detection, Detections
 from wisecam_tracker import Sighting
 from wisecam_tracker.anchor import Anchor, read_view
@@ -36,6 +28,9 @@ _UNSURE_AFTER = 0.5  # s with an unchecked box, after which the detector is aske
 _DISMISSED_FOR = 3.0  # s out of sight, after which whoever was let go is a newcomer again
 _DENIALS = 3  # looks in a row in which the user's model does not recognise the target
 _MOSTLY_BACKGROUND = 0.2  # the covered share of a chosen box; they may have stood long enough to be taken for it
+_CLICK_WIDTH, _CLICK_HEIGHT, _LEAST_CLICKED = 1 / 10, 1 / 4, 1 / 16  # of the picture's height
+_AGREES, _SHARP, _WHOLE = 0.4, 0.75, 0.8  # a detection's overlap with the box, its score, and its share of the height
+_SMALLEST_SIDE, _RECENT_FRAMES = 4, 64  # pixels, and frames
 
 
 @dataclass(frozen=True)
@@ -59,7 +54,7 @@ class Follower:
         self._count, self._busy_at = 0, 0.0
         self._home_view = read_view(settings.home_view) if settings.home_view else None
         self._offered: Detections | None = None
-        self._recent: deque[tuple[float, Lens, Angles]] = deque(maxlen=64)
+        self._recent: deque[tuple[float, Lens, Angles]] = deque(maxlen=_RECENT_FRAMES)
 
     def describe_head(self, dead_reckoned: bool, home: Angles) -> None:
         if dead_reckoned != (self._gaze.anchor is not None):
@@ -114,13 +109,14 @@ class Follower:
     def _select(self, selection: Select, gaze: Angles) -> Sighting | None:
         stamp, lens, _ = min(self._recent, key=lambda recent: abs(recent[0] - selection.stamp))
         left, top, width, height = np.multiply(selection.box, (lens.width, lens.height) * 2).tolist()
-        clicked = min(width, height) < 4
-        drawn = box_around(left, top, lens.height / 10, lens.height / 4) if clicked else (left, top, width, height)
+        clicked = min(width, height) < _SMALLEST_SIDE
+        usual = box_around(left, top, _CLICK_WIDTH * lens.height, _CLICK_HEIGHT * lens.height)
+        drawn = usual if clicked else (left, top, width, height)
         if (box := self._brought_up_to_date(Detection(drawn, (0.0, 0.0), box_corners(drawn), 1.0), stamp)) is None:
             return None
         if clicked:  # the person has walked on since that frame
-            near = [one for one in moving_boxes(self.scene) if shared_area(one, box) and one[3] > lens.height / 16]
-            point = box_middle(box)
+            point, least = box_middle(box), _LEAST_CLICKED * lens.height
+            near = [one for one in moving_boxes(self.scene) if shared_area(one, box) and one[3] > least]
             box = min(near, key=lambda one: math.dist(box_middle(one), point), default=box)
         if self.scene.moving_share(box)[0] < _MOSTLY_BACKGROUND:
             self.scene.doubt(box)
@@ -181,10 +177,10 @@ class Follower:
 
     def _fits_better(self, target: Target, sighting: Sighting, detection: Detection, box: Box) -> bool:
         """Over a background not yet learned, the tracker's box may have lost the person's shape."""
-        if target.tracker.unsure_for < _UNSURE_AFTER or overlap(box, sighting.box) > 0.4:
+        if target.tracker.unsure_for < _UNSURE_AFTER or overlap(box, sighting.box) > _AGREES:
             return False
-        sharp = detection.score > 0.75 and not self.scene.is_being_turned
-        whole = (sharp and box[3] > 0.8 * sighting.box[3]) or self.scene.is_below(box)
+        sharp = detection.score > _SHARP and not self.scene.is_being_turned
+        whole = (sharp and box[3] > _WHOLE * sighting.box[3]) or self.scene.is_below(box)
         return whole and target.tracker.recognises(self.scene, box)
 
     def _brought_up_to_date(self, detection: Detection, stamp: float) -> Box | None:
@@ -195,7 +191,7 @@ class Follower:
                 x, y = np.add(detection.box[:2], np.multiply(detection.velocity, now - then)).tolist()
                 box = carry_box((x, y, *detection.box[2:]), old_lens.homography(old_gaze, lens, gaze))
                 box = clip_box(box, lens.width, lens.height)
-                return box if min(box[2:]) >= 4 else None
+                return box if min(box[2:]) >= _SMALLEST_SIDE else None
         return None
 
     def _take_up(self, detection: Detection, box: Box, gaze: Angles, chosen: bool = False) -> Sighting:

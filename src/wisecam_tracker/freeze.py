@@ -10,6 +10,7 @@ from wisecam_core import Angles, Frame
 from wisecam_core.arrays import Picture
 
 _TURNED = math.radians(2)
+_BLANK = 20  # grey levels; a picture with no more range looks the same from everywhere
 
 
 class FreezeGuard:
@@ -24,7 +25,7 @@ class FreezeGuard:
 
     def is_frozen(self, frame: Frame, reported: Angles) -> bool:
         sample = frame.picture[3::8, 3::8, 1]
-        if self._sample is not None and np.array_equal(sample, self._sample) and np.ptp(sample) > 20:
+        if self._sample is not None and np.array_equal(sample, self._sample) and np.ptp(sample) > _BLANK:
             return math.dist(reported, self._gaze) > _TURNED
         self._sample, self._gaze = sample.copy(), reported
         return False

@@ -12,8 +12,16 @@ from wisecam_core.geometry import box_around, box_middle, carry_box, clip_box, s
 from wisecam_vision.alignment import STILL
 from wisecam_vision.background import BackgroundModel
 
-_VELOCITY_MEMORY = 0.25  # s
-_COASTS_FOR = 1.5  # s in which the speed of someone unseen fades
+LATELY = 0.5  # s for which a turn, or a sight of the target, still counts
+_VELOCITY_MEMORY, _LONGEST_STEP, _SOON, _COASTS_FOR = (
+    0.25,
+    1.0,
+    0.1,
+    1.5,
+)  # s; in the last, the speed of someone unseen fades
+_MOVED, _IN_PICTURE = 0.3, 0.3  # shares of the box's shorter side, and of its area
+_REACH, _PACE, _AT_REACH = 0.5, 0.75, 0.1  # own sizes, the same a second, and the surprise at that distance
+_LARGEST_SIZE, _FARTHEST = 1 / 8, 2.0  # of the picture's width
 _SMALLEST_SIDE = 6.0  # pixels
 
 
@@ -34,7 +42,7 @@ class MotionModel:
         self.turned_ago = self.turned_ago + scene.elapsed if scene.turn is STILL else 0.0
         if self.unseen_for:
             self._velocity *= math.exp(-scene.elapsed / _COASTS_FOR)
-        x, y = (box_middle(self.box) + self._velocity * min(scene.elapsed, 1.0)).tolist()
+        x, y = (box_middle(self.box) + self._velocity * min(scene.elapsed, _LONGEST_STEP)).tolist()
         if self._outside is None and scene.turn is STILL:
             self.box = box_around(x, y, *self.box[2:])
         else:
@@ -42,10 +50,10 @@ class MotionModel:
             lens = scene.frame.lens
             width, height = (self.box[2:] * _stretch(lens, x, y) / _stretch(lens, *box_middle(self.box))).tolist()
             self._carry(scene, box_around(x, y, width, height))
-        moved = math.dist(box_middle(self._last_seen), box_middle(self.box)) > 0.3 * min(self.box[2:])
+        moved = math.dist(box_middle(self._last_seen), box_middle(self.box)) > _MOVED * min(self.box[2:])
         # A hand turns a camera with the person. Motors do not, and all that stays in place then is the lens's own.
-        by_hand = self.turned_ago < 0.5 and not scene.is_motorised
-        self.kept_in_frame = self._last_seen if moved and by_hand and self.unseen_for < 0.5 else None
+        by_hand = self.turned_ago < LATELY and not scene.is_motorised
+        self.kept_in_frame = self._last_seen if moved and by_hand and self.unseen_for < LATELY else None
         self.unseen_for += scene.elapsed
         self.misses += 1
 
@@ -56,9 +64,9 @@ class MotionModel:
         self.box = self._bounded(carry_box(box, turn))
         self._outside = None if self.in_picture(scene) else (box, turn)
         if self._outside is None:
-            soon_x, soon_y = (box[:2] + 0.1 * self._velocity).tolist()
+            soon_x, soon_y = (box[:2] + _SOON * self._velocity).tolist()
             soon = carry_box((soon_x, soon_y, *box[2:]), turn)
-            self._velocity = np.subtract(box_middle(soon), box_middle(carry_box(box, turn))) / 0.1
+            self._velocity = np.subtract(box_middle(soon), box_middle(carry_box(box, turn))) / _SOON
 
     def correct(self, box: Box, confidence: float) -> None:
         self._followed_for += self.unseen_for
@@ -73,18 +81,17 @@ class MotionModel:
         self.box, self._velocity, self._followed_for = box, np.zeros(2), 0.0
 
     def surprise(self, box: Box, seconds: float | None = None) -> float:
-        """How unlikely it is that the target has got to this box: 0.1 at the edge of a walk's reach."""
-        reach = min(math.sqrt(self.box[2] * self.box[3]), self._picture_width / 8) * (
-            0.5 + 0.75 * (seconds or self.unseen_for)
-        )
-        return 0.1 * (math.dist(box_middle(box), box_middle(self.box)) / reach) ** 2
+        """How unlikely it is that the target has got to this box."""
+        size = min(math.sqrt(self.box[2] * self.box[3]), _LARGEST_SIZE * self._picture_width)
+        reach = size * (_REACH + _PACE * (seconds or self.unseen_for))
+        return _AT_REACH * (math.dist(box_middle(box), box_middle(self.box)) / reach) ** 2
 
     def in_picture(self, scene: BackgroundModel) -> bool:
         showing = clip_box(self.box, scene.frame.lens.width, scene.frame.lens.height)
-        return showing[2] * showing[3] > 0.3 * self.box[2] * self.box[3]
+        return showing[2] * showing[3] > _IN_PICTURE * self.box[2] * self.box[3]
 
     def _bounded(self, box: Box) -> Box:
-        reach = 2.0 * self._picture_width
+        reach = _FARTHEST * self._picture_width
         x, y = (min(max(place, -reach), reach) for place in box_middle(box))
         return box_around(x, y, *(min(max(side, _SMALLEST_SIDE), reach) for side in box[2:]))
 

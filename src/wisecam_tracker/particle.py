@@ -12,7 +12,6 @@ from wisecam_core.arrays import Array
 from wisecam_core.geometry import box_around, box_middle, clip_box
 from wisecam_tracker.hue_model import HueModel, Pattern
 from wisecam_tracker.tracker import Sighting, Tracker
-from wisecam_vision.alignment import STILL
 from wisecam_vision.background import BackgroundModel
 
 # A state is x, y, the logarithms of width and height, and the angle.
@@ -21,11 +20,14 @@ _X, _Y, _WIDTH, _HEIGHT, _ANGLE = range(5)
 _SIGMA = 0.14  # of the Gaussian that turns the distance d into a weight
 _CONTRAST = 0.5  # how much of d² a lack of contrast with the surroundings makes
 _STRIDE, _GROWTH, _STRETCH, _ROLL = 0.6, 0.16, 0.05, 0.3  # of the random walk in a second; strides are in sizes
-_REFINING = 0.4  # of that walk, in the second round of a frame
+_REFINING, _PACE = 0.4, 0.3  # of that walk, in the second round of a frame; of the target's own step, added to it
+_SCOUT_EVERY, _SCOUT_STRIDE = 4, 2.5  # a few range farther, for a sudden start
+_WIDENS, _WIDEST_AFTER = 6, 1.5  # strides a second unseen, and s
+_LEAST_USUAL, _ALIKE = 0.3, 0.75  # a quality, and the Bhattacharyya coefficient of a detection that is the target
 _KEEP, _FIND_AGAIN, _ADAPT = 0.5, 0.68, 0.8  # of the usual quality
 _MODEL_MEMORY, _VELOCITY_MEMORY, _USUAL_MEMORY = 4.0, 0.2, 2.0  # s
 _SMALLEST = 5.0  # pixels
-_SHELTERED_FOR = 3.0  # s
+_SHELTERED_FOR, _COASTS_FOR, _LONGEST_STEP = 3.0, 0.7, 0.5  # s
 
 
 class ParticleTracker(Tracker):
@@ -49,23 +51,24 @@ class ParticleTracker(Tracker):
         self._rng, self._picture_width = np.random.default_rng(self._seed), scene.frame.lens.width
         self._place(box, velocity)
         self._model = HueModel(scene.frame.picture, self._state, self._pattern)
-        self._usual = max(float(self._quality(scene, self._state[None])[0]), 0.3)
+        self._usual = max(float(self._quality(scene, self._state[None])[0]), _LEAST_USUAL)
 
     def resume(self, scene: BackgroundModel, box: Box, velocity: tuple[float, float]) -> None:
         self._place(box, velocity)
 
     def recognises(self, scene: BackgroundModel, box: Box) -> bool:
-        return bool(self._model.compare(scene.frame.picture, self._to_state(box)[None])[0][0] > 0.75)
+        return bool(self._model.compare(scene.frame.picture, self._to_state(box)[None])[0][0] > _ALIKE)
 
     @property
     def whereabouts(self) -> Box | None:
         return _upright_box(self._state) if self._unseen_for < _SHELTERED_FOR else None
 
     def follow(self, scene: BackgroundModel) -> Sighting | None:
-        seconds = min(scene.elapsed, 0.5)
+        seconds = min(scene.elapsed, _LONGEST_STEP)
         self._drift(scene, seconds)
         size = math.exp(self._state[_WIDTH : _HEIGHT + 1].mean())
-        stride = (_STRIDE * size * math.sqrt(seconds) + 0.3 * math.hypot(*self._velocity) * seconds) * self._widening()
+        stride = _STRIDE * size * math.sqrt(seconds) + _PACE * math.hypot(*self._velocity) * seconds
+        stride *= 1 + _WIDENS * min(self._unseen_for, _WIDEST_AFTER)
         walk = np.array([stride, stride, *(np.array([_GROWTH, _STRETCH, _ROLL]) * math.sqrt(seconds))])
         particles = self._particles
         for share in (1.0, _REFINING):
@@ -78,14 +81,14 @@ class ParticleTracker(Tracker):
         quality = float(self._quality(scene, state[None])[0]) / self._usual
         if quality < (_FIND_AGAIN if self._unseen_for else _KEEP):
             self._unseen_for += scene.elapsed
-            self._velocity *= math.exp(-seconds / 0.7)
+            self._velocity *= math.exp(-seconds / _COASTS_FOR)
             return None
         if not self._unseen_for:
             self._velocity += (1 - math.exp(-seconds / _VELOCITY_MEMORY)) * (state - self._state)[:2] / seconds
         self._state, self._particles, self._unseen_for = state, particles, 0.0
         if quality > _ADAPT:
             self._model.adapt(scene.frame.picture, state, seconds / _MODEL_MEMORY)
-        self._usual = max(self._usual * (1 + (quality - 1) * seconds / _USUAL_MEMORY), 0.3)
+        self._usual = max(self._usual * (1 + (quality - 1) * seconds / _USUAL_MEMORY), _LEAST_USUAL)
         return self._sighting(scene, min(quality, 1.0), weighed)
 
     def _place(self, box: Box, velocity: tuple[float, float]) -> None:
@@ -106,18 +109,15 @@ class ParticleTracker(Tracker):
         resize, self._picture_width = scene.frame.lens.width / self._picture_width, scene.frame.lens.width
         states = np.vstack([self._state, self._particles])
         states[:, :2] = (states[:, :2] + self._velocity * seconds) * resize
-        if scene.turn is not STILL:
+        if scene.is_turning:
             states[:, :2] = cv2.perspectiveTransform(states[None, :, :2], scene.turn)[0]
         states[:, _WIDTH : _HEIGHT + 1] += math.log(resize * scene.growth)
         states[:, :2] = np.clip(states[:, :2], 0, (scene.frame.lens.width, scene.frame.lens.height))
         self._state, self._particles, self._velocity = states[0], states[1:], self._velocity * resize * scene.growth
 
-    def _widening(self) -> float:
-        return 1 + 6 * min(self._unseen_for, 1.5)
-
     def _walked(self, scene: BackgroundModel, particles: Array, deviations: Array) -> Array:
         steps = self._rng.standard_normal(particles.shape) * deviations
-        steps[::4, :2] *= 2.5  # a few range farther, for a sudden start
+        steps[::_SCOUT_EVERY, :2] *= _SCOUT_STRIDE
         if self.is_round:
             steps[:, _HEIGHT:] = 0.0
         steps[:, _WIDTH], steps[:, _HEIGHT] = steps[:, _WIDTH] + steps[:, _HEIGHT], steps[:, _WIDTH] - steps[:, _HEIGHT]

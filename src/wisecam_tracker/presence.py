@@ -20,6 +20,7 @@ _KNOWN, _PARTLY_KNOWN, _COVERED, _WELL_COVERED = 0.9, 0.5, 0.06, 0.25  # shares 
 _SAME_PICTURE = 0.75  # a correlation
 # Contrast is the share of the box in colours that are theirs, and rare beside it.
 _LEAST_CONTRAST, _CONTRAST_OF_THE_UNSEEN, _AS_USUAL = 0.03, 0.18, 0.4
+_BESIDE = 1.1  # widths from the box to the strips that it is compared with
 _SIZE = 16, 32
 _NO_BACKGROUND = np.zeros(_SIZE[::-1], np.uint8)
 
@@ -92,7 +93,7 @@ class Presence:
 def _strips(box: Box) -> list[Box]:
     """Beside it. They are tall, so that a shadow or a kerb that crosses the box crosses them too."""
     left, top, width, height = box
-    return [(left + way * 1.1 * width, top - height / 2, width, 2 * height) for way in (-1, 1)]
+    return [(left + way * _BESIDE * width, top - height / 2, width, 2 * height) for way in (-1, 1)]
 
 
 def _colours(picture: Picture) -> Array:

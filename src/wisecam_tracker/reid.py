@@ -21,7 +21,8 @@ from wisecam_vision.lighting import is_grey
 
 PORTRAIT_EVERY = 0.4  # s
 
-_PORTRAIT_SIZE = 64, 128
+_PORTRAIT_SIZE, _USUAL_INPUT = (64, 128), (256, 128)  # width and height; height and width, if a model leaves them open
+_HALF_TRUSTED, _CENTRING_LOSS = 3, 0.18  # people known; and the cosine that taking out their mean costs
 _IMAGENET_MEAN, _IMAGENET_DEVIATION = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
 
 
@@ -55,10 +56,10 @@ class ColourDescriber(Describer):
 
     def _margins(self, look: Array, known: Array) -> Array:
         """What everyone here has, such as dark coats and the paving, tells nobody apart, so it is taken out."""
-        trust = len(known) / (len(known) + 3)
+        trust = len(known) / (len(known) + _HALF_TRUSTED)
         centred = np.vstack([look, known]) - trust * known.mean(axis=0)
         centred /= np.linalg.norm(centred, axis=1, keepdims=True)
-        return centred[1:] @ centred[0] - (self.least_cosine - 0.18 * trust)  # which lowers every cosine
+        return centred[1:] @ centred[0] - (self.least_cosine - _CENTRING_LOSS * trust)
 
     def describe(self, portrait: Picture) -> Array | None:
         if is_grey(portrait):  # under infrared, everyone wears the same
@@ -76,9 +77,8 @@ class ModelDescriber(Describer):
         taken, *more = self._model.get_inputs()
         if more or len(taken.shape) != 4 or taken.shape[1] != 3 or taken.type != "tensor(float)":
             raise WiseCamError(f"the model {path} must take one float32 picture, as (1, 3, height, width)")
-        height, width = (
-            side if isinstance(side, int) else usual for side, usual in zip(taken.shape[2:], (256, 128), strict=True)
-        )
+        sides = zip(taken.shape[2:], _USUAL_INPUT, strict=True)
+        height, width = (side if isinstance(side, int) else usual for side, usual in sides)
         self._input, self._size = taken.name, (width, height)
 
     def describe(self, portrait: Picture) -> Array | None:

@@ -13,10 +13,10 @@ from wisecam_tracker.tracker import Sighting, Tracker
 from wisecam_vision.background import BackgroundModel
 
 _MISSES_BEFORE_DETECTING = 3
-_FORGOTTEN_AFTER = 15.0  # s unseen
-_PROBATION = 6.0  # s that a new target has in which to go somewhere
+_FORGOTTEN_AFTER, _PROBATION = 15.0, 6.0  # s unseen, and s that a new target has in which to go somewhere
 _WALKS_WITHIN, _LEFT_WITHIN = 1.0, 3.5  # s since they last got somewhere
-_LIKE_HEIGHT = 2.0  # the ratio by which someone who comes back may differ
+_LIKE_HEIGHT, _PACE = 2.0, 1.5  # the ratio by which someone who comes back may differ, and their own sizes a second
+_SHIFTED, _SHRUNK, _GROWN = 0.5, 0.75, 1.33  # of their size, for someone who has got somewhere
 _log = logging.getLogger(__name__)
 
 
@@ -66,7 +66,7 @@ class Target:
         seconds = frame.stamp - (self.seen_at if self._misses else self.moved_at)
         return (
             1 / _LIKE_HEIGHT < box[3] / self._rested_height < _LIKE_HEIGHT
-            and distance < math.sqrt(box[2] * box[3]) / frame.lens.fx * (1 + 1.5 * seconds)
+            and distance < math.sqrt(box[2] * box[3]) / frame.lens.fx * (1 + _PACE * seconds)
             and self.tracker.recognises(self._scene, box)
         )
 
@@ -78,7 +78,7 @@ class Target:
     def _judge(self, sighting: Sighting, gaze: Angles) -> None:
         lens, stamp, (width, height) = self._scene.frame.lens, self._scene.frame.stamp, sighting.box[2:]
         shift = math.dist(lens.to_pixel(gaze, self._rested_toward), sighting.centroid)
-        if shift > 0.5 * math.sqrt(width * height) or not 0.75 < height / self._rested_height < 1.33:
+        if shift > _SHIFTED * math.sqrt(width * height) or not _SHRUNK < height / self._rested_height < _GROWN:
             self._rested_toward, self._rested_height = lens.to_angles(gaze, *sighting.centroid), height
             self.moved_at, self._has_moved = stamp, True
         self._presence.check(self._scene, sighting.box, progressing=stamp - self.moved_at < _WALKS_WITHIN)

@@ -15,16 +15,19 @@ from wisecam_vision.camera_motion import CameraMotion
 from wisecam_vision.keyframes import Keyframes
 from wisecam_vision.lighting import exposure_gain, glare, is_grey, largest_channel, reshaded
 
-_BLENDS_IN = 0.6  # s for small changes of the background
+_BLENDS_IN, _TURNING_BLEND = 0.6, 0.6  # s for small changes of the background; and the share a frame in a turn
 _ABSORBED_AFTER = 1.0  # s for which anything but the target may stay unchanged before it is background
 _SETTLED_AFTER = 0.17  # s unchanged before a place first seen is taken for background
 _FROM_ABOVE = math.radians(-30)
-_RESTED_AFTER = 0.8  # s
-_DETECTOR_SPANS = 0.35  # s
-_LEAST_CHANGE, _NOISE_MARGIN = 11.0, 10.0  # grey levels, and times the mean change
+_RESTED_AFTER, _DETECTOR_SPANS, _LEARN_EVERY, _EDGES_EVERY, _BLURRED_FOR = 0.8, 0.35, 0.085, 0.2, 1.0  # s
+_ALL_CHANGED, _NOISE_MARGIN = 0.65, 10.0  # of the picture, as by the lights or infrared; times the mean change
+_STEADY, _LEAST_CHANGE, _STIRS, _BURNT_OUT = 9, 11.0, 15, 252  # grey levels
+_STIRRING, _SHELTER, _LAMP_MARGIN = 0.02, 0.2, 0.5  # shares of a box
+_EDGE_SLACK, _TURNED_EDGE_SLACK = 0.25, 0.6  # shares of an edge's contrast
+_SHADOW, _DIMMED, _GAIN_STEP, _EVEN = 0.82, 0.9, 0.03, 0.02  # shares of the brightness
+_MOST_GHOSTS, _GHOST_POINTS, _GHOST_CONTRAST = 6, 24, 1.5  # the last is an outline's in the background over now
 _RING = np.array([(-3, 3, 0, 0, 0), (0, 0, -3, 3, 0)])
-_LEARN_EVERY = 0.085  # s
-_ADAPTS_IN = 20.0  # s over which a step of the exposure is let through to the tracker
+_ADAPTS_IN, _LEAST_EXPOSURE, _MOST_EXPOSURE = 20.0, 0.3, 3.0  # s for a step of exposure to reach the tracker; gains
 _MOTH, _SLIM = 0.2, 2.0  # the share of its box that glares; and height over width of someone in white
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
@@ -54,11 +57,10 @@ class BackgroundModel:
         self._turns, self._keyframes = self._motion.new_sum(), Keyframes()
         self._background = np.zeros((0, 0, 3), np.uint8)
         self._grey = np.zeros((0, 0), np.uint8)
-        self._stamp, self._turned_at, self._ghosts_at = math.inf, -math.inf, -math.inf
-        self._driven_at = -math.inf
+        self._turned_at = self._driven_at = self._ghosts_at = self._edges_at = -math.inf
         self._target: Box | None = None
         self.gaze: Angles | None = None
-        self._exposure, self._unlearned, self._edges_at = 1.0, 0.0, -math.inf
+        self._stamp, self._exposure, self._unlearned = math.inf, 1.0, 0.0
 
     def see(self, frame: Frame, gaze: Angles | None = None) -> None:
         """`gaze` is what the head reports. It only tells where to look; the turn is measured from the picture."""
@@ -86,7 +88,7 @@ class BackgroundModel:
         elif gaze and self._turned_at == stamp_before:
             self._come_to_rest(gaze, lens)
         self._compare()
-        if cv2.countNonZero(self.foreground) > 0.65 * cv2.countNonZero(~self._fixed):  # the lights, or infrared
+        if cv2.countNonZero(self.foreground) > _ALL_CHANGED * cv2.countNonZero(~self._fixed):
             self._start_afresh()
         self.background_showing = self.known & ~self.foreground | self._fixed
 
@@ -99,14 +101,13 @@ class BackgroundModel:
         seconds, self._unlearned = self._unlearned, 0.0
         free = np.full_like(self.known, 255)
         if self._target:
-            free[box_slices(self._target, margin=0.2)] = 0
-        tick = max(round(min(seconds, 1.0) * 100), 1)
-        steady = cv2.erode(cv2.compare(cv2.absdiff(self._grey, self._grey_before), 9, cv2.CMP_LT), None)
-        self._standing = cv2.add(self._standing, tick) & (self.foreground | ~self.known) & steady
+            free[box_slices(self._target, margin=_SHELTER)] = 0
+        steady = cv2.erode(cv2.compare(cv2.absdiff(self._grey, self._grey_before), _STEADY, cv2.CMP_LT), None)
+        self._standing = cv2.add(self._standing, round(100 * seconds)) & (self.foreground | ~self.known) & steady
         settled = cv2.compare(self._standing, 100 * _SETTLED_AFTER, cv2.CMP_GT)
         absorbed = cv2.compare(self._standing, 100 * _ABSORBED_AFTER, cv2.CMP_GT)
         replaced = free & (absorbed | (settled & ~self.known)) | self._ghosts(settled & self.foreground)
-        rate = 0.6 if self.turn is not STILL else max(1 - math.exp(-seconds / _BLENDS_IN), 0.15)
+        rate = _TURNING_BLEND if self.is_turning else 1 - math.exp(-seconds / _BLENDS_IN)
         blended = cv2.addWeighted(self._background, 1 - rate, self.small, rate, 0)
         cv2.copyTo(blended, free & ~cv2.dilate(self.foreground, None, iterations=2), self._background)
         cv2.copyTo(self.small, replaced, self._background)
@@ -120,15 +121,13 @@ class BackgroundModel:
             return ghosts
         self._ghosts_at = self._stamp
         outlines = cv2.findContours(settled, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
-        for outline in sorted((one for one in outlines if len(one) > 24), key=len)[-6:]:
-            x, y = outline[:: len(outline) // 24].reshape(-1, 2).T
-            ring = (
-                (y[:, None] + _RING[0]).clip(0, len(settled) - 1),
-                (x[:, None] + _RING[1]).clip(0, settled.shape[1] - 1),
-            )
+        for outline in sorted((one for one in outlines if len(one) > _GHOST_POINTS), key=len)[-_MOST_GHOSTS:]:
+            x, y = outline[:: len(outline) // _GHOST_POINTS].reshape(-1, 2).T
+            rows, columns = y[:, None] + _RING[0], x[:, None] + _RING[1]
+            ring = rows.clip(0, len(settled) - 1), columns.clip(0, settled.shape[1] - 1)
             outer = (self.foreground[ring] == 0).any(axis=1)
             then, now = (np.ptp(layer[ring][outer], axis=1).sum() for layer in (self._background, self.small))
-            if outer.mean() > 0.5 and then > 1.5 * float(now):
+            if outer.mean() > 0.5 and then > _GHOST_CONTRAST * float(now):
                 cv2.drawContours(ghosts, [outline], -1, 255, cv2.FILLED)
         return cv2.dilate(ghosts, None)
 
@@ -157,18 +156,18 @@ class BackgroundModel:
 
     def evenly_exposed(self, part: Picture) -> Picture:
         """A part of either picture, with recent steps of the exposure taken out."""
-        return part if abs(self._exposure - 1) < 0.02 else cv2.convertScaleAbs(part, alpha=1 / self._exposure)
+        return part if abs(self._exposure - 1) < _EVEN else cv2.convertScaleAbs(part, alpha=1 / self._exposure)
 
     def doubt(self, box: Box) -> None:
         """Forget the background here: it may be a picture of the target, who stood there."""
-        around = box_slices(scale_box(box, self.scale), margin=0.2)
+        around = box_slices(scale_box(box, self.scale), margin=_SHELTER)
         self.known[around] = self.foreground[around] = self.background_showing[around] = 0
 
     def stirs(self, box: Box) -> bool:
         """Whether anything in the box has changed since the frame before."""
         inside = box_slices(scale_box(box, self.scale))
         change = np.abs(self._grey[inside].astype(np.int16) - self._grey_before[inside])
-        return bool(np.count_nonzero(change > 15) > 0.02 * change.size)
+        return bool(np.count_nonzero(change > _STIRS) > _STIRRING * change.size)
 
     def is_moth(self, box: Box) -> bool:
         """Of a tight box around some foreground."""
@@ -198,7 +197,7 @@ class BackgroundModel:
         )
         self.known &= ~self._fixed
         before, self._background = self._background, reshaded(self._background, self.small, self.known)
-        if self._target and before[around := box_slices(carry_box(self._target, turn), margin=0.5)].size:
+        if self._target and before[around := box_slices(carry_box(self._target, turn), margin=_LAMP_MARGIN)].size:
             # The lamp lights the target as it does the place where they are.
             self._exposure *= (self._background[around].mean() + 1) / (before[around].mean() + 1)
 
@@ -213,18 +212,20 @@ class BackgroundModel:
 
     def _compare(self) -> None:
         gain = exposure_gain(self._background, self.small, self.known)
-        if np.abs(gain - 1).max() > 0.03:
-            self.known &= cv2.compare(largest_channel(self._background), 252 if gain.max() < 0.9 else 255, cv2.CMP_LE)
+        if np.abs(gain - 1).max() > _GAIN_STEP:
+            if gain.max() < _DIMMED:
+                self.known &= cv2.compare(largest_channel(self._background), _BURNT_OUT, cv2.CMP_LE)
             self._background = cv2.transform(self._background, np.diag(gain))
             self._exposure *= float(gain.mean())
-        self._exposure = min(max(self._exposure ** math.exp(-self.elapsed / _ADAPTS_IN), 0.3), 3.0)
+        self._exposure **= math.exp(-self.elapsed / _ADAPTS_IN)
+        self._exposure = min(max(self._exposure, _LEAST_EXPOSURE), _MOST_EXPOSURE)
         # A little darker is a shadow.
-        darker = cv2.subtract(cv2.convertScaleAbs(self._background, alpha=0.82), self.small)
+        darker = cv2.subtract(cv2.convertScaleAbs(self._background, alpha=_SHADOW), self.small)
         change = largest_channel(cv2.max(darker, cv2.subtract(self.small, self._background)))
-        if self.turn is not STILL or self._stamp - self._edges_at > 0.2:  # edges never quite line up
+        if self.turn is not STILL or self._stamp - self._edges_at > _EDGES_EVERY:  # edges never quite line up
             edges = cv2.morphologyEx(cv2.cvtColor(self._background, cv2.COLOR_BGR2GRAY), cv2.MORPH_GRADIENT, _CROSS)
-            self._slack = cv2.convertScaleAbs(edges, alpha=0.6 if self._stamp - self._turned_at < 1.0 else 0.25)
-            self._edges_at = self._stamp
+            slack = _TURNED_EDGE_SLACK if self._stamp - self._turned_at < _BLURRED_FOR else _EDGE_SLACK
+            self._slack, self._edges_at = cv2.convertScaleAbs(edges, alpha=slack), self._stamp
         least = _LEAST_CHANGE
         if is_grey(self.small):  # without colour people differ by less, and in the lamp's dim rim by little at all
             least = min(max(_NOISE_MARGIN * float(change[::5, ::5].clip(max=least).mean()), least / 2), least)

@@ -15,8 +15,8 @@ from wisecam_vision.alignment import align
 from wisecam_vision.lighting import exposure_gain, largest_channel, reshaded
 
 _KEPT, _TRIED = 8, 2
-_SAME_PLACE = 0.25  # of the view
-_MOST_CHANGE = 0.15  # of a recalled background may differ from the picture; beyond that the light has changed
+_SAME_PLACE, _NEAR = 0.25, 0.8  # of the view
+_CHANGED, _MOST_CHANGE = 25, 0.15  # grey levels, and the share that may differ so; beyond it the light has changed
 
 
 class _Keyframe(NamedTuple):
@@ -37,7 +37,7 @@ class Keyframes:
     def recall(self, gaze: Angles, lens: Lens, picture: Picture, fixed: Picture) -> Iterator[tuple[Picture, Picture]]:
         """Backgrounds, each with its mask, lined up with this picture; the reported gaze is only a first guess."""
         size = lens.width, lens.height
-        near = [one for one in self._kept if one.lens == lens and angle_between(one.gaze, gaze) < 0.8 * lens.view[0]]
+        near = [one for one in self._kept if one.lens == lens and angle_between(one.gaze, gaze) < _NEAR * lens.view[0]]
         for keyframe in sorted(near, key=lambda one: _distance(one.gaze, gaze))[:_TRIED]:
             hint = lens.homography(keyframe.gaze, lens, gaze)
             if (turn := align(keyframe.background, picture, lens, hint, fixed)) is None:
@@ -46,7 +46,7 @@ class Keyframes:
             background = cv2.warpPerspective(keyframe.background, turn, size, borderMode=cv2.BORDER_REPLICATE)
             background = reshaded(background, picture, known)
             background = cv2.transform(background, np.diag(exposure_gain(background, picture, known)))
-            changed = cv2.compare(largest_channel(cv2.absdiff(background, picture)), 25, cv2.CMP_GT) & known
+            changed = cv2.compare(largest_channel(cv2.absdiff(background, picture)), _CHANGED, cv2.CMP_GT) & known
             if cv2.countNonZero(changed) < _MOST_CHANGE * cv2.countNonZero(known):
                 yield background, known
 
