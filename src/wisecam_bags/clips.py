@@ -1,7 +1,5 @@
 """MP4 files: one for each visit, beginning a few seconds before it."""
 
-from __future__ import annotations
-
 import contextlib
 import io
 import logging

@@ -1,7 +1,5 @@
 """Message types for bags: ROS 2 Jazzy's own, and WiseCam's from their .msg files."""
 
-from __future__ import annotations
-
 import contextlib
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The recorder, which is always a process of its own so that no disk can hold up tracking; and the player."""
 
-from __future__ import annotations
-
 import json
 import math
 import time

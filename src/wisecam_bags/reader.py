@@ -1,7 +1,5 @@
 """Reads rosbag2 bags, MCAP or SQLite, up to wherever they were cut off. It needs no metadata.yaml."""
 
-from __future__ import annotations
-
 import io
 import logging
 import re

@@ -1,7 +1,5 @@
 """A bag as WiseCam's inputs: frames, each with its pose and with what was decided at the time."""
 
-from __future__ import annotations
-
 import json
 import logging
 import math

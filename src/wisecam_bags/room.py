@@ -1,7 +1,5 @@
 """Recordings stop while the rest of the system still has room: a Pi with a full card does not even boot."""
 
-from __future__ import annotations
-
 import errno
 import shutil
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The recorder's and the player's parameters."""
 
-from __future__ import annotations
-
 from typing import Literal, Self
 
 from pydantic import model_validator

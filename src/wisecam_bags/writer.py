@@ -1,7 +1,5 @@
 """Writes a rosbag2 bag of MCAP files, so that a crash or a full disk costs at most what came since the last flush."""
 
-from __future__ import annotations
-
 import contextlib
 import itertools
 import logging

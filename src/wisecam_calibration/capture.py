@@ -1,7 +1,5 @@
 """The frames that arrive while calibration waits."""
 
-from __future__ import annotations
-
 import math
 import threading
 import time

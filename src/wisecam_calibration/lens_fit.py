@@ -1,7 +1,5 @@
 """Fits a camera model to points that were matched across turns. A turn moves them alike whatever their distance."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

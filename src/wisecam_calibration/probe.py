@@ -1,7 +1,5 @@
 """One test move, filmed until the camera is at rest again; and what such films say of the motor."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Tells a dome that pans without end from a head whose stop lies where its positions leap, by trying to pass there."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 

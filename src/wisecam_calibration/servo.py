@@ -1,7 +1,5 @@
 """Calibrates two servos: guided centring, measuring from the picture, and jogging to the bracket's limits."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from math import degrees, radians

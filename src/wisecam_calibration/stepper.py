@@ -1,7 +1,5 @@
 """Calibrates an ONVIF camera. It only moves the camera; no setting on it is changed."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections import defaultdict

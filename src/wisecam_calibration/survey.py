@@ -1,7 +1,5 @@
 """What every calibration does: measure the lens and both axes, check the result on new moves, and put the aim back."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Calibrates a VISCA or Pelco-D head. It only moves the head; no setting on it is changed."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from functools import partial

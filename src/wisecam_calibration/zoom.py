@@ -1,7 +1,5 @@
 """Measures a zoom from the picture: the magnification at each position, and how fast it changes."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Callable

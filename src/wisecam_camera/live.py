@@ -1,7 +1,5 @@
 """What all real cameras share: a thread that keeps only the newest frame, and reconnects."""
 
-from __future__ import annotations
-
 import logging
 import math
 import threading

@@ -1,7 +1,5 @@
 """Cameras on this machine: V4L2, and a Raspberry Pi camera module through rpicam-vid."""
 
-from __future__ import annotations
-
 import os
 import select
 import subprocess

@@ -1,7 +1,5 @@
 """Opens a real camera, and turns its frames upright."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

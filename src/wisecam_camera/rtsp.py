@@ -1,7 +1,5 @@
 """A network camera's video, from a given URL or from the address that ONVIF names."""
 
-from __future__ import annotations
-
 import math
 import os
 import time

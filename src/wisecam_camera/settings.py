@@ -1,7 +1,5 @@
 """The camera node's parameters."""
 
-from __future__ import annotations
-
 import math
 import re
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """The interface of all frame sources."""
 
-from __future__ import annotations
-
 from typing import Protocol
 
 from wisecam_vision.intake import RawFrame

@@ -1,7 +1,5 @@
 """Waiting ever longer between attempts."""
 
-from __future__ import annotations
-
 import math
 
 

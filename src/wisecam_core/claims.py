@@ -4,8 +4,6 @@ A claim is a name among Linux's abstract sockets, on which nothing listens. Like
 all users of one network namespace; and they need no folder, and end with the process however that ends.
 """
 
-from __future__ import annotations
-
 import errno
 import hashlib
 import os

@@ -1,7 +1,5 @@
 """Takes jumps of the clock out where stamps come in, so that no algorithm has to guard against them."""
 
-from __future__ import annotations
-
 import math
 
 _FRAME = 0.1  # s that are taken to have passed when the clock was set back

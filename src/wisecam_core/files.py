@@ -1,7 +1,5 @@
 """Users' paths, and writing files so that a crash or a power cut never leaves half of one."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

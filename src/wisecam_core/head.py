@@ -1,7 +1,5 @@
 """One head's motion and modelled energy over time, and a record of poses to look back into."""
 
-from __future__ import annotations
-
 import math
 import threading
 from bisect import bisect_left

@@ -1,7 +1,5 @@
 """Reads ROS messages into plain values, by their fields alone: rclpy's and those decoded from a bag are read alike."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cv2

@@ -1,7 +1,5 @@
 """The motor and energy model: axes that reach their goals as fast as their limits allow."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

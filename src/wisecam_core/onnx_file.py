@@ -1,7 +1,5 @@
 """Opens ONNX models."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable
 from functools import lru_cache

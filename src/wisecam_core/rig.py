@@ -1,7 +1,5 @@
 """What a controller must know about the camera and its motors."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

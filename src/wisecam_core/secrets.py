@@ -1,7 +1,5 @@
 """Keeps passwords out of every text, also when they were typed inside an address."""
 
-from __future__ import annotations
-
 import re
 from urllib.parse import quote, unquote
 

@@ -1,7 +1,5 @@
 """The base of every node's settings. They are checked here, without ROS, and declared as parameters from this."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Mapping
 from typing import Any, Literal, Self, get_origin

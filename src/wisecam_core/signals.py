@@ -1,7 +1,5 @@
 """What flows between the stages: frames, observations and commands."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

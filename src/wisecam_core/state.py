@@ -1,7 +1,5 @@
 """Small records that must outlast the process, such as a pause."""
 
-from __future__ import annotations
-
 import fcntl
 import logging
 import os

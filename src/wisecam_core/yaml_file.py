@@ -1,7 +1,5 @@
 """Limits on YAML, in which a few lines can stand for gigabytes, or for a loop."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import yaml

@@ -1,7 +1,5 @@
 """What a detector finds, and how seldom it looks at an empty scene. This is all that the tracker knows of it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from wisecam_core import Box

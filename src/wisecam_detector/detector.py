@@ -1,7 +1,5 @@
 """Decides when to look, and joins what moves to what the user's model recognises."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from functools import partial

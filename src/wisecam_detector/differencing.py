@@ -1,7 +1,5 @@
 """Three-frame differencing, after taking out the camera's turning and changes of exposure."""
 
-from __future__ import annotations
-
 from collections import deque
 from dataclasses import dataclass
 from typing import NamedTuple

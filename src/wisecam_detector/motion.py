@@ -1,7 +1,5 @@
 """The motion detector: of all that changes in the picture, it reports what goes somewhere."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field

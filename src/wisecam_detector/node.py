@@ -1,7 +1,5 @@
 """The detector node: frames in, detections out."""
 
-from __future__ import annotations
-
 import numpy as np
 from wisecam import msg
 

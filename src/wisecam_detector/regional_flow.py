@@ -1,7 +1,5 @@
 """Completes what differencing found, by Lucas-Kanade flow in only the regions that it touches."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

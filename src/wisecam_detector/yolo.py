@@ -1,7 +1,5 @@
 """A user's own ONNX object detector, in the export layout of YOLOX or of Ultralytics (YOLOv8 and later)."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import cv2

@@ -1,7 +1,5 @@
 """How soon the detector offers each person of a labelled video."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from pathlib import Path
 

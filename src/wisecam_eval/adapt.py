@@ -1,7 +1,5 @@
 """What a camera gains by learning at its own site. The learner is the device's own, fed as it is there."""
 
-from __future__ import annotations
-
 import math
 import tempfile
 from collections import defaultdict

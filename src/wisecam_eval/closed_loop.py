@@ -1,7 +1,5 @@
 """The pipeline between a virtual camera and a simulated or emulated head, in simulated time."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections import deque

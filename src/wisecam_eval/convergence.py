@@ -1,7 +1,5 @@
 """The paper's Fig. 12: how soon its own actor, untrained at first, converges on each of its walkers."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from typing import NamedTuple

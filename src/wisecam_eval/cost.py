@@ -1,7 +1,5 @@
 """`wisecam eval cost`: what the real graph takes of CPU, memory and time, on frames that were prepared beforehand."""
 
-from __future__ import annotations
-
 import json
 import subprocess
 import sys

@@ -1,7 +1,5 @@
 """The measured process of `wisecam eval cost`: the real nodes, with prepared frames and poses in place of hardware."""
 
-from __future__ import annotations
-
 import json
 import sys
 import threading

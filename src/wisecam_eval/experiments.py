@@ -1,7 +1,5 @@
 """`wisecam eval`: runs experiments and writes their report."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from importlib.util import find_spec

@@ -1,7 +1,5 @@
 """Reads a video's labels in MOT format."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from pathlib import Path
 

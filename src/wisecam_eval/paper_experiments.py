@@ -1,7 +1,5 @@
 """The paper's experiments on steering, each beside the paper's own figures."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 

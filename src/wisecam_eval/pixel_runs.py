@@ -1,7 +1,5 @@
 """Single closed-loop runs with real pixels, in the places where the experiments happen."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """How well people are recognised on a later visit, in labelled videos."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The report: sections of text, tables and plots, as one self-contained HTML page and as JSON."""
 
-from __future__ import annotations
-
 import base64
 import io
 from dataclasses import dataclass, field

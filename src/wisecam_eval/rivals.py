@@ -1,7 +1,5 @@
 """The two ways of seeing that the paper compares itself with, each in place of the pipeline's detector and tracker."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections import deque
 

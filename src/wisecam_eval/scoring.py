@@ -1,7 +1,5 @@
 """Scores a closed loop against the truth."""
 
-from __future__ import annotations
-
 import math
 from collections import deque
 from dataclasses import dataclass, field

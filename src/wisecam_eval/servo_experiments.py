@@ -1,7 +1,5 @@
 """The second paper's three experiments: a bottle that rolls and recedes, a wandering person, and a ball."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Where the experiments take place: walks, and the camera's place among them."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Scores controllers on walkers who are seen as noisy boxes, so that only the steering is tested."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """What every experiment is given, and the statistics and plots that they share."""
 
-from __future__ import annotations
-
 import signal
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor

@@ -1,7 +1,5 @@
 """Framing against energy, on the three common rigs."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

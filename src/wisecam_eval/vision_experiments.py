@@ -1,7 +1,5 @@
 """The experiments with real pixels."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

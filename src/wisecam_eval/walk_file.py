@@ -1,7 +1,5 @@
 """Reads a user's own trajectories from a CSV file, as spreadsheets and people really save them."""
 
-from __future__ import annotations
-
 import csv
 import math
 import re

@@ -1,7 +1,5 @@
 """One ONVIF camera: its stream's address and its moves, in ONVIF's own units (x right, y up, within ±1)."""
 
-from __future__ import annotations
-
 import contextlib
 import datetime
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Finds ONVIF cameras by WS-Discovery."""
 
-from __future__ import annotations
-
 import socket
 import time
 import uuid

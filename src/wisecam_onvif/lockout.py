@@ -1,7 +1,5 @@
 """Cameras lock an account after about five wrong passwords, so one that was refused must wait, across restarts too."""
 
-from __future__ import annotations
-
 import hashlib
 import secrets
 import time

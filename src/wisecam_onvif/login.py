@@ -1,7 +1,5 @@
 """Where a network camera is, and how to log in. The camera node and the stepper driver both have these."""
 
-from __future__ import annotations
-
 import os
 from urllib.parse import unquote, urlsplit
 

@@ -1,7 +1,5 @@
 """SOAP calls through onvif-zeep: both kinds of login, the camera's own clock, and time-outs."""
 
-from __future__ import annotations
-
 import datetime
 import logging
 from email.utils import parsedate_to_datetime

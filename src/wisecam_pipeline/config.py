@@ -1,7 +1,5 @@
 """Every stage's settings."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from wisecam_camera.settings import CameraSettings

@@ -1,7 +1,5 @@
 """One frame's way from the camera to the motors. The nodes call the same stages, in the same order."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Runs a bag through today's pipeline, with no motor attached."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any

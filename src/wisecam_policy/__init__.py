@@ -1,7 +1,5 @@
 """Controllers: given where the person is, they say whether and where to turn."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """The two learned controllers: WiseCam's own actor, and the paper's."""
 
-from __future__ import annotations
-
 import math
 from collections import deque
 from pathlib import Path

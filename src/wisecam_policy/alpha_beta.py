@@ -1,7 +1,5 @@
 """A smoothed estimate of where the person is and how fast they cross the panorama."""
 
-from __future__ import annotations
-
 import math
 
 from wisecam_core import Angles

@@ -1,7 +1,5 @@
 """Keeps the target at one size. Zooming in too far loses people, so it is capped, and in any doubt it backs out."""
 
-from __future__ import annotations
-
 import math
 
 from wisecam_core import Observation

@@ -1,7 +1,5 @@
 """The controllers that the WiseCam paper measures itself against (its section II-A)."""
 
-from __future__ import annotations
-
 import math
 
 from wisecam_core import Angles, Rig

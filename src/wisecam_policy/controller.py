@@ -1,7 +1,5 @@
 """The interface of all controllers, and the bookkeeping of goals and travel that they share."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sized

@@ -1,7 +1,5 @@
 """What controllers work from."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from wisecam_core import Angles

@@ -1,7 +1,5 @@
 """Speeds that have been sent, but do not show in the picture yet."""
 
-from __future__ import annotations
-
 from collections import deque
 
 

@@ -1,7 +1,5 @@
 """What the actors' ONNX files take, and how it is built. Training and the running camera share this."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A rule for those who want no learned model."""
 
-from __future__ import annotations
-
 import math
 
 from wisecam_core import Angles, Rig

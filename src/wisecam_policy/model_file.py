@@ -1,7 +1,5 @@
 """Opens an actor's ONNX file, and refuses one that this version would misread."""
 
-from __future__ import annotations
-
 import hashlib
 from pathlib import Path
 from typing import NamedTuple

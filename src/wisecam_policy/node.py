@@ -1,7 +1,5 @@
 """The policy node: one rotation_command for every critical_points, the controls, and the events."""
 
-from __future__ import annotations
-
 import logging
 import queue
 import threading

@@ -1,7 +1,5 @@
 """The policy stage: people's controls, and one decision for each of the tracker's reports."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from typing import Any

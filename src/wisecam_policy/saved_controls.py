@@ -1,7 +1,5 @@
 """Pause and economy, saved for each real head: a paused camera must never resume by itself."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection
 from typing import Any, Literal

@@ -1,7 +1,5 @@
 """The policy node's parameters."""
 
-from __future__ import annotations
-
 import inspect
 from contextlib import suppress
 from dataclasses import replace

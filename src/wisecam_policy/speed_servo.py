@@ -1,7 +1,5 @@
 """The second paper's servo: it turns all the time, at speeds that keep the target in the middle."""
 
-from __future__ import annotations
-
 from wisecam_core import Angles, Rig
 from wisecam_policy.alpha_beta import AlphaBetaFilter
 from wisecam_policy.controller import Controller

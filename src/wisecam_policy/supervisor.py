@@ -1,7 +1,5 @@
 """The state machine around a controller: follow, look for someone lost, go home."""
 
-from __future__ import annotations
-
 import logging
 import math
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The dead sector: when a head should go the long way round. Takes floats, or arrays for many heads."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

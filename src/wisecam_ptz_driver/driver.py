@@ -1,7 +1,5 @@
 """The safety rules that stand between every command and every motor."""
 
-from __future__ import annotations
-
 import logging
 import math
 

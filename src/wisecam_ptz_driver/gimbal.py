@@ -1,7 +1,5 @@
 """The interface of all heads. One thread makes every call, with the time of a monotonic clock."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 
 from wisecam_core import Angles

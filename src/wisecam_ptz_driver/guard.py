@@ -3,8 +3,6 @@
 It has a session of its own, so that neither Ctrl-C nor Ctrl-Z reaches it, and it loads only what its lesson needs.
 """
 
-from __future__ import annotations
-
 import math
 import os
 import pickle

@@ -1,7 +1,5 @@
 """The driver node: commands in, joint_states out. The device and the watchdog have a thread of their own."""
 
-from __future__ import annotations
-
 import math
 import queue
 import time

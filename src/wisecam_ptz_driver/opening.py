@@ -1,7 +1,5 @@
 """Opens a real head of any kind."""
 
-from __future__ import annotations
-
 from wisecam_ptz_driver.gimbal import Gimbal
 from wisecam_ptz_driver.pca9685 import open_bus
 from wisecam_ptz_driver.servo import ServoGimbal, ServoSettings

@@ -1,7 +1,5 @@
 """The PCA9685 PWM chip, over I2C."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 from typing import Protocol

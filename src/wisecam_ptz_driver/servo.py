@@ -1,7 +1,5 @@
 """Two hobby servos on a PCA9685. They report nothing, so the pose is the one last sent."""
 
-from __future__ import annotations
-
 import logging
 import math
 from typing import NamedTuple, Self

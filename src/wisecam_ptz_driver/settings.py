@@ -1,7 +1,5 @@
 """The driver nodes' parameters."""
 
-from __future__ import annotations
-
 import itertools
 from math import radians
 from typing import Self

@@ -1,7 +1,5 @@
 """Speeds never run on by themselves: they expire, and they fade out before the travel limits."""
 
-from __future__ import annotations
-
 import math
 
 from wisecam_core import Angles

@@ -1,7 +1,5 @@
 """A node's command line: its parameters, and apart from them what it must know of the other nodes."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The controls as ROS services, at both ends."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """From the core's plain values to ROS messages. `wisecam_core.messages` reads them back."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 import cv2

@@ -1,7 +1,5 @@
 """Keeps DDS on this host unless the user asks for the network."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Callable

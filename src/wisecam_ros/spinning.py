@@ -1,7 +1,5 @@
 """Runs nodes until a signal comes, and closes them whatever happens."""
 
-from __future__ import annotations
-
 import logging
 import signal
 import threading

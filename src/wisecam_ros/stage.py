@@ -1,7 +1,5 @@
 """The base of WiseCam's nodes: checked parameters, and worker threads whose faults end the node."""
 
-from __future__ import annotations
-
 import sys
 import threading
 from collections import deque

@@ -1,7 +1,5 @@
 """Play in a gear."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from wisecam_core import Angles

@@ -4,8 +4,6 @@ A world's clock is its motors': a goal acts at once, and what is seen is the who
 controller that is the same as a command delay plus a video delay, and it lets a reward follow its action.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

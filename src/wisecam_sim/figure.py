@@ -1,7 +1,5 @@
 """A walking figure: a skeleton of capsules that swings with the distance walked."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

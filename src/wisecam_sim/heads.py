@@ -1,7 +1,5 @@
 """Heads without hardware: one that is only the motor model, and the real drivers on emulated devices."""
 
-from __future__ import annotations
-
 from wisecam_core import Angles
 from wisecam_ptz_driver.gimbal import Gimbal
 from wisecam_ptz_driver.servo import ServoGimbal, ServoSettings

@@ -1,7 +1,5 @@
 """Draws capsules and shadows into a view, in perspective and behind whatever stands nearer."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

@@ -4,8 +4,6 @@ The map is azimuthal and equidistant about the point below the lens. Unlike an e
 has no seam or pole where a camera looks, so a view's lookup can be computed coarsely and enlarged.
 """
 
-from __future__ import annotations
-
 import math
 
 import cv2

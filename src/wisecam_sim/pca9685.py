@@ -1,7 +1,5 @@
 """A PCA9685 with two hobby servos, emulated at the level of its registers, behind an SMBus's methods."""
 
-from __future__ import annotations
-
 import errno
 import math
 from collections.abc import Sequence

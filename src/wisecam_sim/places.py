@@ -1,7 +1,5 @@
 """The simulated places, built of textured blocks. Metres; x is ahead, y left and z up from the lens's foot."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

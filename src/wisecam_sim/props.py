@@ -1,7 +1,5 @@
 """The second paper's objects, as if carried about the yard by an unseen hand."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 

@@ -1,7 +1,5 @@
 """The simulated rigs that experiments use. Their energy figures are a model, not a measurement."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from math import radians
 

@@ -1,7 +1,5 @@
 """The simulator's virtual camera: a place, its people and the weather, rendered for any gaze and time."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 

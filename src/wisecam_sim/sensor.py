@@ -1,7 +1,5 @@
 """What a cheap camera and the weather do to a clean picture."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """A simulated scene or a recording as a source of frames, seen from the simulated head's true pose."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections import deque

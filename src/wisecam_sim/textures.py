@@ -1,7 +1,5 @@
 """Surfaces painted by code."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import cv2

@@ -1,7 +1,5 @@
 """A recording as a wide, fixed view, inside which a narrower virtual camera turns."""
 
-from __future__ import annotations
-
 import itertools
 import logging
 import math

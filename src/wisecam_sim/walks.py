@@ -1,7 +1,5 @@
 """Generated walks: people who head for places, drift, change pace, stop and sway."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from wisecam_core.arrays import Array, Random

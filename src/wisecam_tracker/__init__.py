@@ -1,7 +1,5 @@
 """Trackers: given a person's box once, they find that person in every later frame."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from wisecam_core import WiseCamError

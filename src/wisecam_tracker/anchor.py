@@ -1,7 +1,5 @@
 """A saved view of home, from which a head that cannot report its pose learns where it really points."""
 
-from __future__ import annotations
-
 import math
 
 import cv2

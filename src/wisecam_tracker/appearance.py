@@ -1,7 +1,5 @@
 """The target's colours: which pixels are likely theirs, and whether a box holds the same person."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import cv2

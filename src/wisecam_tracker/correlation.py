@@ -1,7 +1,5 @@
 """The correlation tracker: filters say where, and colours and motion say whether it is still the same person."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

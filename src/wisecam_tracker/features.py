@@ -1,7 +1,5 @@
 """Patches of the picture, and the gradient and colour features that the filters work on."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import cv2

@@ -1,7 +1,5 @@
 """The two correlation filters of the paper's Eq. 3: one for position and one for scale."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Chooses whom to follow and for how long, and turns sightings into critical points on the panorama."""
 
-from __future__ import annotations
-
 import math
 from collections import deque
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Fourier transforms of small real windows. At this size two matrix products beat an FFT several times over."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from wisecam_core.arrays import Array

@@ -1,7 +1,5 @@
 """Tells a frozen stream from a still scene."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The gaze at exposure: what the head reports, corrected from the picture."""
 
-from __future__ import annotations
-
 import math
 
 from wisecam_core import Angles

@@ -1,7 +1,5 @@
 """The second paper's colour model: 16 hues by 8 saturations, with pixels weighted by 1 − r²."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

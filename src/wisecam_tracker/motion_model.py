@@ -1,7 +1,5 @@
 """The target's motion model. It is carried through every turn of the camera, so it lives on the panorama."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

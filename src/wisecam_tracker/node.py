@@ -1,7 +1,5 @@
 """The tracker node: frames, detections and joint_states in, critical_points out."""
 
-from __future__ import annotations
-
 import math
 import time
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The colour particle filter of the second paper, for a rolling rectangle or a circle. All particles move at once."""
 
-from __future__ import annotations
-
 import math
 
 import cv2

@@ -1,7 +1,5 @@
 """Tells someone who stands still from a patch of background, which a tracker holds just as confidently."""
 
-from __future__ import annotations
-
 import math
 
 import cv2

@@ -1,7 +1,5 @@
 """Recognises someone on a later visit, by their colours or by a user's re-identification model."""
 
-from __future__ import annotations
-
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping

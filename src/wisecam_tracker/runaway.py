@@ -1,7 +1,5 @@
 """The last line of defence against chasing something that turns with the camera."""
 
-from __future__ import annotations
-
 import math
 from collections import deque
 

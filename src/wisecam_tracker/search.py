@@ -1,7 +1,5 @@
 """Where to look for a target who is not where they should be."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 

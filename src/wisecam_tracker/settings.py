@@ -1,7 +1,5 @@
 """The tracker node's parameters."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

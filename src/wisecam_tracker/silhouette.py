@@ -1,7 +1,5 @@
 """The target's outline against the known background."""
 
-from __future__ import annotations
-
 import math
 from operator import itemgetter
 from typing import NamedTuple

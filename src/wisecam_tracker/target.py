@@ -1,7 +1,5 @@
 """The one who is followed: where and when they were seen, and whether they are still someone."""
 
-from __future__ import annotations
-
 import logging
 import math
 

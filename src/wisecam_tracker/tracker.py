@@ -1,7 +1,5 @@
 """The interface of all trackers."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """When a visit begins and ends. Events, clips and the learner all go by this."""
 
-from __future__ import annotations
-
 from wisecam_core.controls import NO_VIDEO_AFTER
 
 OVER_AFTER = 4.0  # s unseen

@@ -1,7 +1,5 @@
 """What PPO needs from a pair of networks."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The vectorised Gymnasium environments: a shared base, and the one that the `wisecam` actor learns in."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """Random rigs, mounts and walkers to train on."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

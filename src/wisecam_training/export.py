@@ -1,7 +1,5 @@
 """Writes an agent's actor and critic as ONNX files that say what they take."""
 
-from __future__ import annotations
-
 import io
 import warnings
 from pathlib import Path

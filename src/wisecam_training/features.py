@@ -3,8 +3,6 @@
 This has no weights. It is part of the ONNX graph, so training and the camera cannot come to differ.
 """
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor
 

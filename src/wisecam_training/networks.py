@@ -1,7 +1,5 @@
 """The `wisecam` actor and its critic."""
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional

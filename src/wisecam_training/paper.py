@@ -1,7 +1,5 @@
 """The paper's own state, rewards (Eq. 6-10) and networks (its Fig. 7)."""
 
-from __future__ import annotations
-
 import dataclasses
 
 import numpy as np

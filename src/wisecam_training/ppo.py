@@ -1,7 +1,5 @@
 """Proximal policy optimisation (the paper's Eq. 12) over a vectorised environment."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import torch

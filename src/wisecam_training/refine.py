@@ -1,7 +1,5 @@
 """Goes on training an actor on recorded walks."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 import numpy as np

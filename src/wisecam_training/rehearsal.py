@@ -1,7 +1,5 @@
 """Simulated replays of recorded walks. All exploring happens here, and none on a real motor."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any

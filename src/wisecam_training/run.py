@@ -1,7 +1,5 @@
 """One training run: its recipe, progress bar, checkpoints, learning curves and ONNX files."""
 
-from __future__ import annotations
-
 import dataclasses
 import io
 import json

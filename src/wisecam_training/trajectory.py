@@ -1,7 +1,5 @@
 """What the camera saw of one person, turned back into a walk that a simulated camera can follow again."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import NamedTuple

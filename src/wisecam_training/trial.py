@@ -1,7 +1,5 @@
 """Decides whether a new actor may replace the one in use."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Sequence

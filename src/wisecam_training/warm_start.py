@@ -3,8 +3,6 @@
 From random weights PPO loses nearly every walker, and learns little from that.
 """
 
-from __future__ import annotations
-
 import torch
 from torch.nn import functional
 

@@ -1,7 +1,5 @@
 """An agent's parameters as plain arrays: read from ONNX files, and averaged as in the paper's section III-C."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

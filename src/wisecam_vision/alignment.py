@@ -1,7 +1,5 @@
 """Measures from the picture how the camera turned between two frames."""
 
-from __future__ import annotations
-
 import math
 from functools import reduce
 

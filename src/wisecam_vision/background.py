@@ -1,7 +1,5 @@
 """What the camera sees besides the target: how the picture turned, and what the empty scene looks like."""
 
-from __future__ import annotations
-
 import math
 
 import cv2

@@ -1,7 +1,5 @@
 """Carries the camera's turn across frames that are too blurred to align."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from wisecam_core import Lens

@@ -1,7 +1,5 @@
 """ROS's camera_info: the message, by its fields alone, and the YAML file of camera_calibration_parsers."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from pathlib import Path
 from typing import Any

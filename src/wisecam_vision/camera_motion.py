@@ -1,7 +1,5 @@
 """The camera's own turn, measured once a frame for all the stages of one process."""
 
-from __future__ import annotations
-
 import cv2
 
 from wisecam_core import Angles, Box, Frame, Lens

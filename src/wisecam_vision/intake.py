@@ -1,7 +1,5 @@
 """Makes any camera's picture a small pinhole one with square pixels, before anything looks at it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass

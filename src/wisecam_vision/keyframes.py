@@ -1,7 +1,5 @@
 """The backgrounds of the places where the camera has rested, so that it need not learn them again on its return."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The light: by how much one picture of a scene is brighter than another, and what glares in it."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

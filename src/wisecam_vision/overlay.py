@@ -1,7 +1,5 @@
 """Finds what is fixed to the sensor, such as a burnt-in clock or a logo: edges that stay put while the scene turns."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

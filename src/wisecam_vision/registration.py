@@ -1,7 +1,5 @@
 """The turn between two pictures that may be far apart in time and angle."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import cv2

@@ -1,7 +1,5 @@
 """Listens to a running graph, for the status line, the summary and the track file."""
 
-from __future__ import annotations
-
 import math
 import os
 import time

@@ -1,7 +1,5 @@
 """The live page's server. Video, state and controls all go over one WebSocket, which only the page itself may open."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import hmac

@@ -1,7 +1,5 @@
 """The viewer node's parameters."""
 
-from __future__ import annotations
-
 import ipaddress
 import os
 from typing import Self

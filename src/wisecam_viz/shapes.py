@@ -1,7 +1,5 @@
 """What RViz shows on the panoramic sphere, as plain points in base_link."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from wisecam_core import Angles, Lens

@@ -1,7 +1,5 @@
 """The recent past of a running graph, from which the page, the markers and the diagnostics are made."""
 
-from __future__ import annotations
-
 import math
 from collections import deque
 from typing import Any, NamedTuple

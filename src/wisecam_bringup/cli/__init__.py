@@ -1,7 +1,5 @@
 """The `wisecam` command's way in and out. It loads nothing before Ctrl-C and passwords have been seen to."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """`wisecam calibrate`: opens the camera and its head, measures them, and writes a config file."""
 
-from __future__ import annotations
-
 import math
 import time
 from collections.abc import Callable

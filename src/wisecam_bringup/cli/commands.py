@@ -1,7 +1,5 @@
 """The subcommands of `wisecam`. Each imports what it needs only when it runs."""
 
-from __future__ import annotations
-
 import argparse
 import math
 import os

@@ -1,7 +1,5 @@
 """`wisecam replay`: says where today's decisions differ from a bag's, and can export what it saw."""
 
-from __future__ import annotations
-
 import itertools
 import math
 import time

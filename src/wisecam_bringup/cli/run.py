@@ -1,7 +1,5 @@
 """`wisecam run`: a profile's nodes in one process."""
 
-from __future__ import annotations
-
 import errno
 import json
 import math

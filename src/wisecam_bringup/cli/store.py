@@ -1,7 +1,5 @@
 """`wisecam learned`: lists what the learner has stored, or forgets it."""
 
-from __future__ import annotations
-
 import time
 from contextlib import ExitStack
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What the user chose for each camera, in a config file and on the command line."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Reads a ROS parameter file, as people really save them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The checked settings of one camera's graph, and the nodes that follow from them."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """Moves passwords that were typed inside an address to the environment, where other users cannot read them."""
 
-from __future__ import annotations
-
 import os
 import sys
 from typing import Any

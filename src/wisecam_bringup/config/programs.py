@@ -1,7 +1,5 @@
 """The graph table: which nodes each profile starts."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial

@@ -1,7 +1,5 @@
 """Keeps several cameras of one config out of each other's way."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from wisecam_bringup.config.choices import Choices

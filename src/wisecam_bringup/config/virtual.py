@@ -1,7 +1,5 @@
 """Fits the settings to an emulated head or a recording."""
 
-from __future__ import annotations
-
 import math
 
 from wisecam_bringup.config.file import Sections

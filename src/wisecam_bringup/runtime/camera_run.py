@@ -1,7 +1,5 @@
 """One camera's nodes within `wisecam run`."""
 
-from __future__ import annotations
-
 import logging
 import time
 from functools import partial

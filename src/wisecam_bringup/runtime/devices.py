@@ -1,7 +1,5 @@
 """Plugs a real device or its emulation into the camera node and the driver node."""
 
-from __future__ import annotations
-
 from wisecam_camera.node import CameraNode
 from wisecam_camera.source import FrameSource
 from wisecam_ptz_driver.gimbal import Gimbal

@@ -1,7 +1,5 @@
 """Ctrl-C before the nodes catch it. A library that is interrupted while it loads can raise anything, or nothing."""
 
-from __future__ import annotations
-
 import os
 import signal
 from collections.abc import Iterator

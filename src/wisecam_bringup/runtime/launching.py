@@ -1,7 +1,5 @@
 """The body of the launch files: one process for each node of a profile."""
 
-from __future__ import annotations
-
 import os
 from typing import Any
 

@@ -1,7 +1,5 @@
 """One node as a process of its own, as the launch files and `ros2 run` start it."""
 
-from __future__ import annotations
-
 import os
 import signal
 import sys

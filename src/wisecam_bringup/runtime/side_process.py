@@ -1,7 +1,5 @@
 """The nodes that `wisecam run` keeps in processes of their own, so that nothing they do can hold up tracking."""
 
-from __future__ import annotations
-
 import logging
 import os
 import signal

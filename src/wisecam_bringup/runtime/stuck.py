@@ -4,8 +4,6 @@ Fast DDS 2.14 keeps a stale pointer when it gives up a frame of which it has onl
 lossy link. Taking the next message can then loop for ever, holding Python's lock, so only the kernel can end it.
 """
 
-from __future__ import annotations
-
 import faulthandler
 import signal
 import threading

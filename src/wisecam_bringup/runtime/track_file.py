@@ -1,7 +1,5 @@
 """Writes the target's box for each frame, in MOT format."""
 
-from __future__ import annotations
-
 import logging
 from collections import deque
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """An ONVIF camera as a Gimbal. Its calls have a thread of their own, so the watchdog never waits on the network."""
 
-from __future__ import annotations
-
 import contextlib
 import threading
 import time

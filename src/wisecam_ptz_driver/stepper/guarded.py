@@ -1,7 +1,5 @@
 """An ONVIF camera whose moves the guard ends if this process cannot. Many cameras ignore a move's time-out."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any
 

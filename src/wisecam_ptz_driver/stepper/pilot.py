@@ -1,7 +1,5 @@
 """Turns goals into whichever moves a camera performs, and keeps the belief of where it points."""
 
-from __future__ import annotations
-
 import contextlib
 import logging
 import math

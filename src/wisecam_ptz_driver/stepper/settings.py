@@ -1,7 +1,5 @@
 """The stepper driver's parameters. `wisecam calibrate stepper` measures those that depend on the camera."""
 
-from __future__ import annotations
-
 from math import radians
 from typing import Literal, Self
 

@@ -1,7 +1,5 @@
 """A VISCA or Pelco-D head as a Gimbal. Its pose is the motor model's, set right by each position that it reports."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from functools import partial

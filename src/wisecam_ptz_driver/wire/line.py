@@ -1,7 +1,5 @@
 """One packet at a time, at the pace that a head can take. A newer order replaces one that still waits."""
 
-from __future__ import annotations
-
 import logging
 import math
 import time

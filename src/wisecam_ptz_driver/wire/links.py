@@ -1,7 +1,5 @@
 """The ways to a head. Nothing here waits for a reply, and every fault is an OSError."""
 
-from __future__ import annotations
-
 import ipaddress
 import socket
 import struct

@@ -1,7 +1,5 @@
 """Opens the line to a head."""
 
-from __future__ import annotations
-
 import errno
 import socket
 from functools import partial

@@ -1,7 +1,5 @@
 """Pelco-D. Nothing acknowledges a command, so what must not be lost is sent twice."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from wisecam_ptz_driver.wire.protocol import Packet, Reply, Steps

@@ -1,7 +1,5 @@
 """What a head's protocol must offer. Steps are signed speeds: positive is left or up, and 0 stands still."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple, Protocol
 
 Steps = tuple[int, int]

@@ -1,7 +1,5 @@
 """The VISCA and Pelco-D drivers' parameters. `wisecam calibrate ptz` measures those that depend on the head."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from typing import Literal, Self

@@ -1,7 +1,5 @@
 """Sony's VISCA."""
 
-from __future__ import annotations
-
 import re
 
 from wisecam_ptz_driver.wire.protocol import Packet, Reply, Steps

@@ -1,7 +1,5 @@
 """The real ONVIF driver on the emulated camera."""
 
-from __future__ import annotations
-
 import secrets
 import time
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """The emulated camera's motors, and what ONVIF's numbers mean to them."""
 
-from __future__ import annotations
-
 import math
 import random
 import threading

@@ -1,7 +1,5 @@
 """The emulated camera's HTTP side: logins, hangs and reboots."""
 
-from __future__ import annotations
-
 import base64
 import contextlib
 import hashlib

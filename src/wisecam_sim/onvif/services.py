@@ -1,7 +1,5 @@
 """The emulated camera's answers to ONVIF's operations, written as XML by hand so as to share nothing with zeep."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """An emulated head: its motors, its protocol and its port."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Callable, Collection
 

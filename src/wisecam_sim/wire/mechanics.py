@@ -1,7 +1,5 @@
 """The emulated head's motors and lens."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The head's side of Pelco-D."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection
 

@@ -1,7 +1,5 @@
 """Where an emulated head listens."""
 
-from __future__ import annotations
-
 import os
 import socket
 import tty

@@ -1,7 +1,5 @@
 """The camera's side of VISCA. It works on hexadecimal text, so as to share nothing with the driver."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Collection

@@ -1,7 +1,5 @@
 """`wisecam train --bags`: refines an actor on the walks in recordings."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 

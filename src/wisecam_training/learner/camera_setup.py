@@ -1,7 +1,5 @@
 """The camera to train for, as its own messages describe it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any

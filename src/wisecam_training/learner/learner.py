@@ -1,7 +1,5 @@
 """The paper's section III-C: train on the person who is there, keep their model, and average to start the next."""
 
-from __future__ import annotations
-
 import itertools
 import logging
 import math

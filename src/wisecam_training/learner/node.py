@@ -1,7 +1,5 @@
 """The learner node. It is always a process of its own, only listens to the graph, and sends nothing but actors."""
 
-from __future__ import annotations
-
 import os
 import time
 from contextlib import closing

@@ -1,7 +1,5 @@
 """The learner's loop: which piece of work comes next. One thread reports, and another calls `work`."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """The learner node's parameters."""
 
-from __future__ import annotations
-
 from wisecam_core.settings import Settings, setting
 
 

@@ -1,7 +1,5 @@
 """What has been learned, on disk: one file for each person, and one for the actor in use. It holds no pictures."""
 
-from __future__ import annotations
-
 import fcntl
 import io
 import json

@@ -1,7 +1,5 @@
 """Gathers the tracker's reports into the walks of each visit."""
 
-from __future__ import annotations
-
 from collections import deque
 from dataclasses import dataclass, field
 
