@@ -53,6 +53,9 @@ exec $home/install/wisecam/bin/wisecam "\$@"
 END
 chmod 755 /usr/local/bin/wisecam
 
+echo "== The person network"
+sudo --user "$user" --set-home wisecam fetch || echo "WiseCam will try again when it runs."
+
 echo "== I2C, and access to devices"
 boot=/boot/firmware/config.txt
 [[ ! -e $boot ]] || grep -qx 'dtparam=i2c_arm=on' $boot || printf '\n[all]\ndtparam=i2c_arm=on\n' >> $boot

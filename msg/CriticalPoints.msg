@@ -30,3 +30,6 @@ float32[] particles      # x, y, width, height, angle of each; only with tracker
 float64 zoom             # the magnification at exposure, which `view` already includes
 bool dismissed           # consumed too: the head was called home, so whoever was followed is let go
 uint64 visit             # 0 while nobody is visiting; it ends 4 s after they were last seen, or with another target
+float64[5] wanted_crop   # where the network should look, as in Detections
+string network           # the latest that Detections told
+float64 fetched

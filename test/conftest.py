@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import cv2
 import pytest
@@ -22,6 +23,7 @@ confine_dds()
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 # A background job ignores Ctrl-C, and so would all that the tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+_MODELS = os.environ.get("WISECAM_MODELS")
 _domains = itertools.count(os.getpid())
 _WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 4
 
@@ -35,6 +37,20 @@ def own_dds_domain(monkeypatch):
 def own_saved_state(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
     monkeypatch.delenv("WISECAM_START", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def no_download(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("WISECAM_MODELS", str(tmp_path_factory.getbasetemp()))
+
+
+@pytest.fixture
+def network(monkeypatch):
+    """The real person network's file."""
+    if not (_MODELS and (path := Path(_MODELS, "yolox_nano.onnx").resolve()).is_file()):
+        pytest.skip("WISECAM_MODELS names no folder with the person network")
+    monkeypatch.setenv("WISECAM_MODELS", str(path.parent))
+    return path
 
 
 @pytest.fixture(autouse=True)

@@ -1,18 +1,24 @@
 """Walks and closed loops that several test files use."""
 
 import math
+from collections import deque
 
 import cv2
 import numpy as np
 
+from wisecam_bringup.config.loading import load
+from wisecam_camera.settings import CameraSettings
 from wisecam_core import Lens, Observation
-from wisecam_core.geometry import nearest_turn, to_plane, wrap
+from wisecam_core.geometry import nearest_turn, overlap, to_plane, wrap
 from wisecam_core.head import ModelledHead
+from wisecam_detector.settings import DetectorSettings
+from wisecam_eval.closed_loop import ClosedLoop
 from wisecam_pipeline.config import Config
 from wisecam_pipeline.pipeline import Pipeline
 from wisecam_policy.settings import PolicySettings
 from wisecam_sim.scene import Scene
 from wisecam_sim.sensor import Conditions
+from wisecam_sim.source import open_scene
 from wisecam_tracker.settings import TrackerSettings
 from wisecam_vision.camera_model import CameraModel
 from wisecam_vision.intake import RawFrame
@@ -35,14 +41,25 @@ def yard(*walks, seed=0, **conditions):
 class Onlooker(Pipeline):
     """The pipeline with no motor, on a camera that the test turns."""
 
-    def __init__(self, **tracker):
-        super().__init__(Config(tracker=TrackerSettings(**tracker), policy=PolicySettings(controller="lazy")))
+    def __init__(self, detector=None, **tracker):
+        stages = DetectorSettings(**{"model": "none"} | (detector or {})), TrackerSettings(**tracker)
+        super().__init__(Config(CameraSettings(), *stages, PolicySettings(controller="lazy")))
 
     def see(self, picture, stamp, gaze=HOME, lens=LENS, selection=None):
         self.poses.add(stamp, gaze)
         if selection:
             self.control(selection, stamp)
         return self.step(RawFrame(picture, stamp, CameraModel(lens) if isinstance(lens, Lens) else lens), stamp).report
+
+
+def follows_the_red_walker(chosen_at, *changes):
+    """In the demo he walks behind the other from 62 to 66 s."""
+    config = load("sim", changes=changes)
+    loop = ClosedLoop(open_scene(config.camera), config, config.camera.video_delay)
+    deque(loop.run(chosen_at), maxlen=0)
+    moments = [(one.report, one.truth.exposure.people) for one in loop.run(72 - chosen_at, chosen=1)]
+    on_him = [bool(report.sighting) and overlap(report.sighting.box, people[1]) > 0.3 for report, people in moments]
+    return all(on_him[-30:]) and len({report.target for report, _ in moments}) == 1
 
 
 def write_video(path, scene, seconds, gaze=HOME):

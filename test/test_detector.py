@@ -1,15 +1,12 @@
-import math
-
 import numpy as np
-import onnx
 import pytest
 
 from scenarios import HOME, LENS, walk, yard
-from wisecam_core import Frame, WiseCamError
+from wisecam_core import Frame
 from wisecam_core.geometry import overlap
-from wisecam_detector.detector import Detector, DetectorSettings
+from wisecam_detector.detector import Detector
 from wisecam_detector.regional_flow import region_side
-from wisecam_detector.yolo import Yolo
+from wisecam_detector.settings import DetectorSettings
 
 ACROSS = walk((0, 8, -2), (4, 8, 2.5))
 
@@ -58,51 +55,3 @@ def test_it_rests_while_there_is_a_target():
 
 def test_regions_are_bounded():
     assert [region_side(*size) for size in ((320, 240), (321, 240), (320, 176))] == [20, 12, 16]
-
-
-def model_file(path, output):
-    """Gives `output` for any 64×64 picture."""
-    helper, real = onnx.helper, onnx.TensorProto.FLOAT
-    constant = helper.make_node("Constant", [], ["out"], value=onnx.numpy_helper.from_array(np.float32(output)[None]))
-    inputs, outputs = (
-        [helper.make_tensor_value_info("images", real, (1, 3, 64, 64))],
-        [helper.make_tensor_value_info("out", real, None)],
-    )
-    graph = helper.make_graph([constant], "fixed", inputs, outputs)
-    onnx.save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]), path)
-    return path
-
-
-def ultralytics(*objects):
-    output = np.zeros((4 + 3, 84))
-    for anchor, (box, kind, score) in enumerate(objects):
-        output[:4, anchor], output[4 + kind, anchor] = box, score
-    return output
-
-
-def test_ultralytics_output_is_decoded_filtered_and_suppressed(tmp_path):
-    output = ultralytics(
-        ((20, 24, 8, 16), 0, 0.9), ((21, 24, 8, 16), 0, 0.8), ((50, 30, 8, 8), 2, 0.9), ((9, 9, 4, 4), 0, 0.1)
-    )
-    found = Yolo(model_file(tmp_path / "m.onnx", output), [0], 0.35).recognise(np.zeros((480, 640, 3), np.uint8))
-    assert found == [(pytest.approx((160, 160, 80, 160)), pytest.approx(0.9))]
-
-
-def test_yolox_output_is_decoded(tmp_path):
-    output = np.zeros((84, 5 + 3))
-    output[64 + 1 * 4 + 2] = 0.5, 0.25, math.log(0.5), 0, 0.9, 0, 0.8, 0  # stride 16, row 1, column 2, class 1
-    found = Yolo(model_file(tmp_path / "m.onnx", output), [1], 0.35).recognise(np.zeros((480, 640, 3), np.uint8))
-    assert found == [(pytest.approx((360, 120, 80, 160)), pytest.approx(0.72))]
-
-
-@pytest.mark.parametrize(("kind", "followed"), [(0, True), (2, False)])
-def test_only_wanted_classes_are_offered(tmp_path, kind, followed):
-    model = model_file(tmp_path / "m.onnx", ultralytics(((34, 24, 16, 14), kind, 0.9)))
-    assert any(one.moving for _, found, _ in detect(yard(ACROSS), 2, model=str(model)) for one in found) == followed
-
-
-def test_unfit_models_are_explained(tmp_path):
-    with pytest.raises(WiseCamError, match="without built-in non-maximum suppression"):
-        Yolo(model_file(tmp_path / "a.onnx", np.zeros((300, 6))), [0], 0.3)
-    with pytest.raises(WiseCamError, match="has only 0 to 2"):
-        Yolo(model_file(tmp_path / "b.onnx", ultralytics()), [15], 0.3)

@@ -19,7 +19,8 @@ from wisecam_bringup.config.loading import load
 from wisecam_bringup.runtime.stuck import STUCK
 from wisecam_core import Frame, WiseCamError
 from wisecam_core.messages import to_picture, to_seconds
-from wisecam_detector.detector import Detector, DetectorSettings
+from wisecam_detector.detector import Detector
+from wisecam_detector.settings import DetectorSettings
 from wisecam_policy.actors import WiseCam
 from wisecam_policy.lazy import Lazy
 from wisecam_policy.settings import PolicySettings
@@ -138,7 +139,7 @@ def test_a_policy_that_is_started_again_stays_paused(start, listener):
 def test_several_cameras_outlive_one_that_fails_and_a_republished_frame_counts_once(start, listener, tmp_path):
     (tmp_path / "all.yaml").write_text(
         "wisecam: {cameras: [yard, shed, door]}\ncamera: {width: 320, height: 240}\n/door/camera: {people: 0}\n"
-        "/shed/camera: {source: v4l2, device: /dev/none}"
+        "/shed/camera: {source: v4l2, device: /dev/none}\ndetector: {model: none}"
     )
     yard_points, door_points = (
         collect(listener, topics.CRITICAL_POINTS._replace(name=f"{name}/critical_points")) for name in ("yard", "door")

@@ -3,9 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from scenarios import HOME, LENS, Onlooker, walk, yard
+from scenarios import HOME, LENS, Onlooker, follows_the_red_walker, walk, yard
 from wisecam_core.geometry import box_corners, overlap
-from wisecam_detector.detection import Detections
+from wisecam_detector.detection import Crop, Detections, NetworkState
 from wisecam_eval.pixel_runs import in_room, in_yard
 from wisecam_pipeline.config import Config
 from wisecam_sim.sensor import ROUGH, Conditions
@@ -55,8 +55,8 @@ def test_a_still_target_is_held_until_it_is_time_to_give_up(give_up_after, perso
 
 def test_a_target_that_the_users_model_keeps_denying_is_dropped():
     def deny(follower, time):
-        if time > 1.95:
-            follower.offer(Detections(time, [], recognised=True))
+        if time > 1.85:
+            follower.offer(Detections(time, [], NetworkState.ON, Crop.whole(LENS) if time > 1.95 else None))
 
     targets = [report.target for report, _ in reports(yard(walk((0, 8, -2), (4, 8, 2))), 3, each_frame=deny)]
     assert targets[20:26] == [1, 1, 1, 0, 0, 0]
@@ -103,3 +103,8 @@ def test_zones_stay_put_wherever_the_camera_points(zones, person, pan):
     scene = yard(walk((0, 7, 1.5), (3, 7, 3.5)), walk((0, 7, 0), (3, 7, -2)))
     *_, (report, people) = reports(scene, 2.5, lambda time: (pan, HOME[1]), **zones)
     assert report.sighting is None if person is None else overlap(report.sighting.box, people[person]) > 0.3
+
+
+@pytest.mark.parametrize("chosen_at", [14, 15, 15.8])
+def test_the_demos_red_walker_is_kept_through_a_long_crossing(chosen_at):
+    assert follows_the_red_walker(chosen_at)

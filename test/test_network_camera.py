@@ -21,6 +21,7 @@ CALIBRATED = [
     "driver.pan_step_deg=-60",
     "driver.tilt_step_deg=60",
     "camera.video_delay=0.05",
+    "detector.model=none",
 ]
 
 

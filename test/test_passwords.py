@@ -86,7 +86,8 @@ def test_any_password_that_is_typed_without_escapes_comes_out_whole(password, fo
 
 def test_a_file_name_that_looks_like_a_login_is_a_file_name(start, tmp_path):
     write_video(tmp_path / "cam 12:30@home.mp4", yard(), 0.5)
-    process = start(WISECAM, "run", "sim", "--video", "cam 12:30@home.mp4", "--summary=a:b@c.json", cwd=tmp_path)
+    options = "--video", "cam 12:30@home.mp4", "--summary=a:b@c.json", "--set=detector.model=none"
+    process = start(WISECAM, "run", "sim", *options, cwd=tmp_path)
     assert process.communicate(timeout=60)[1] == "" and (tmp_path / "a:b@c.json").exists()
 
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scenarios import HOME, LENS, Onlooker, walk, write_video, yard
-from test_detector import model_file, ultralytics
+from test_models import model_file, ultralytics
 from wisecam_bringup.cli import main
 from wisecam_bringup.config.loading import load
 from wisecam_core import WiseCamError
@@ -86,7 +86,7 @@ def test_what_a_node_must_know_of_the_others_is_no_parameter():
 
 
 def test_experiments_use_the_users_detector_model(tmp_path):
-    model = model_file(tmp_path / "blind.onnx", ultralytics())
+    model = model_file(tmp_path / "blind.onnx", ultralytics([]))
     (tmp_path / "gt.txt").write_text(
         "\n".join(write_video(tmp_path / "video.mp4", yard(walk((0, 8, -1), (2, 8, 1))), 2))
     )

@@ -11,7 +11,8 @@ from scenarios import HOME, Onlooker, walk
 from wisecam_core import Lens
 from wisecam_core.controls import Select
 from wisecam_core.geometry import box_middle, overlap
-from wisecam_detector.detector import Detector, DetectorSettings
+from wisecam_detector.detector import Detector
+from wisecam_detector.settings import DetectorSettings
 from wisecam_eval.pixel_runs import closed_loop
 from wisecam_eval.scoring import score_loop
 from wisecam_pipeline.config import Config
@@ -146,4 +147,4 @@ def test_a_box_that_slides_onto_something_fixed_in_mid_turn_is_objected_to():
 def test_none_asks_for_motion_alone(caplog):
     scene, detector = Scene(BARREL, "yard", [walk((0, 6, -1), (3, 6, 2))]), Detector(DetectorSettings(model="None"))
     found = [detector.detect(take_in(RawFrame(scene.expose(n / 10, HOME).picture, n / 10, BARREL))) for n in range(15)]
-    assert found[-1].found and not found[-1].recognised and not caplog.text
+    assert found[-1].found and not found[-1].crop and not caplog.text

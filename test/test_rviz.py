@@ -34,7 +34,7 @@ def test_the_urdf_turns_as_the_geometry_does():
 def test_every_topic_and_frame_of_the_view_exists_and_is_drawn_only_when_watched(start, listener):
     start(WISECAM, "run", "sim")
     reports, joints = collect(listener, topics.DIAGNOSTICS), collect(listener, topics.JOINT_STATES)
-    wait_until(listener, lambda: reports and [one.message for one in reports[-1].status] == ["ok", "ok"])
+    wait_until(listener, lambda: reports and [one.message for one in reports[-1].status] == ["ok", "ok", "ok"])
     values = {value.key: float(value.value) for one in reports[-1].status for value in one.values}
     assert values["frame age (s)"] >= 0.1 and values["frame rate (1/s)"] > 4 and "modelled turning power (W)" in values
     assert "viewer" not in {one.node_name for one in listener.get_subscriptions_info_by_topic("/image_raw")}

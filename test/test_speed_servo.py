@@ -127,14 +127,20 @@ def test_the_learned_actor_is_not_zoomed_past_the_views_it_knows_and_by_default_
     } == {1}
 
 
+_WITHOUT_NETWORK = [name for name in TRACKERS if name != "person"]
 _MIXES = list(
-    zip(CONTROLLERS, itertools.cycle(TRACKERS), itertools.cycle(["sim", "servo", "visca", "pelco"]), strict=False)
+    zip(
+        CONTROLLERS,
+        itertools.cycle(_WITHOUT_NETWORK),
+        itertools.cycle(["sim", "servo", "visca", "pelco"]),
+        strict=False,
+    )
 )
 
 
 @pytest.mark.parametrize(
     ("controller", "tracker", "kind"),
-    [*_MIXES, ("speed_servo", "correlation", "pelco"), ("wisecam", "correlation", "visca")],
+    [*_MIXES, ("speed_servo", "correlation", "pelco"), ("wisecam", "correlation", "visca"), ("lazy", "person", "sim")],
 )
 def test_any_tracker_with_any_controller_and_driver_keeps_panoramic_angles_true(tmp_path, controller, tracker, kind):
     text = (

@@ -87,6 +87,8 @@ def test_the_settings_of_a_bag_and_of_its_player_are_in_force():
         for name, value in recording.settings[node].items()
     }
     assert (len(wanted), wanted["policy.economy"]) == (26, 0.25)
+    assert wanted["detector.model"] == ""  # which meant motion alone
+    wanted["detector.model"] = "none"
     assert {name: in_force(plans).get(name) for name in wanted} == wanted
 
 

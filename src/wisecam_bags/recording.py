@@ -35,7 +35,7 @@ _NEWER_FIELDS: dict[str, dict[str, Any]] = {
     "wisecam/msg/CriticalPoints": {"zoom": 1.0, "size": (0.0, 0.0), "dismissed": False},
     "wisecam/msg/RotationCommand": {"actor": "", "zoom": 0.0, "zoom_speed": 0.0, "SPEEDS": 3},
     "wisecam/msg/HeadState": {"zoom_max": 1.0},
-    "wisecam/msg/Detections": {"shares_turn": False},
+    "wisecam/msg/Detections": {"shares_turn": False, "network": "", "crop": (0.0,) * 5, "differenced": True},
 }
 _BY_STAMP = ("CameraInfo", "CriticalPoints", "Detections", "RotationCommand")
 

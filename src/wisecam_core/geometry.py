@@ -149,6 +149,10 @@ def clip_box(box: Box, width: float, height: float) -> Box:
     return left, top, max(min(box[0] + box[2], width) - left, 0.0), max(min(box[1] + box[3], height) - top, 0.0)
 
 
+def share_within(box: Box, width: float, height: float) -> float:
+    return shared_area(box, (0.0, 0.0, width, height)) / (box[2] * box[3])
+
+
 def scale_box(box: Box, factor: float) -> Box:
     return box[0] * factor, box[1] * factor, box[2] * factor, box[3] * factor
 

@@ -28,9 +28,10 @@ def unless_damaged(use: Callable[[], T], instead: str) -> T | None:
         return None
 
 
-def open_model(path: Path) -> onnxruntime.InferenceSession:
+def open_model(path: Path, any_size: bool = False) -> onnxruntime.InferenceSession:
+    """With `any_size` it accepts pictures of any size. Whether it then runs on them has to be tried."""
     try:
-        return _cached(path, path.resolve(), path.stat().st_mtime_ns)
+        return _cached(path, path.resolve(), path.stat().st_mtime_ns, any_size)
     except OSError as error:
         raise WiseCamError(f"cannot load the model {path}: {error.strerror}") from None
 
@@ -40,6 +41,7 @@ def load_model(source: str | bytes, name: str) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # A pool's idle threads would spin.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4  # what it would print, it also raises
     try:
         return onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # onnxruntime's errors share no narrower base
@@ -47,6 +49,22 @@ def load_model(source: str | bytes, name: str) -> onnxruntime.InferenceSession:
 
 
 @lru_cache(maxsize=4)
-def _cached(named: Path, path: Path, modified: int) -> onnxruntime.InferenceSession:
+def _cached(named: Path, path: Path, modified: int, any_size: bool) -> onnxruntime.InferenceSession:
     path.open("rb").close()  # one that may not be read is not damaged
-    return load_model(str(path), str(named))
+    return load_model(_without_sizes(path, named) if any_size else str(path), str(named))
+
+
+def _without_sizes(path: Path, named: Path) -> bytes:
+    import onnx  # only the detector needs it, and it takes 17 MB
+
+    try:
+        graph = (model := onnx.load(path, "protobuf")).graph
+    except Exception as error:  # protobuf's, and onnx's own
+        raise DamagedModel(f"cannot load the model {named}: {error}") from error
+    del graph.value_info[:]
+    for picture in graph.input[:1]:
+        for side, name in zip(picture.type.tensor_type.shape.dim[2:], ("height", "width"), strict=False):
+            side.dim_param = name
+    for output in graph.output:
+        output.type.tensor_type.ClearField("shape")
+    return bytes(model.SerializeToString())

@@ -1,68 +1,65 @@
-"""Decides when to look, and joins what moves to what the user's model recognises."""
+"""Motion wakes, and the network decides. Without a network, whatever moves is offered."""
 
 import math
 from dataclasses import replace
-from functools import partial
 
-from pydantic import Field
-
-from wisecam_core import Box, Frame
-from wisecam_core.files import names_a_file, user_path
-from wisecam_core.geometry import box_corners, shared_area
-from wisecam_core.onnx_file import unless_damaged
-from wisecam_core.settings import Settings, setting
-from wisecam_detector.detection import DOZES_AFTER, DOZING_PERIOD, Detection, Detections
+from wisecam_core import Frame
+from wisecam_detector.attention import Attention
+from wisecam_detector.detection import DOZES_AFTER, DOZING_PERIOD, Crop, Detections, NetworkState
 from wisecam_detector.motion import MotionDetector
-from wisecam_detector.yolo import Yolo
+from wisecam_detector.network import Network
+from wisecam_detector.settings import DetectorSettings
 from wisecam_vision.camera_motion import CameraMotion
 
 _GLANCE = 0.9  # s of frames in a row, which the motion detector needs to be sure
-_MODEL_RESTS = 0.5  # s between runs of the user's model, whatever moves
-_SAME_THING = 0.4  # the share of the smaller box that a mover and a recognised thing have in common
-
-
-class DetectorSettings(Settings):
-    threshold: float = setting(10.0, "Least change that counts as motion, grey levels; noise raises it", 2, 100)
-    smallest: float = setting(0.07, "Least size of an object, as a share of the picture's height", 0.02, 0.9)
-    glance_every: float = setting(10.0, "Time between looks around while there is a target, seconds", 1, 3600)
-    model: str = setting("", "An ONNX object detector, YOLOX or Ultralytics, whose classes alone are followed; or none")
-    classes: list[int] = Field([0], min_length=1, description="The model's class numbers to follow; COCO's person is 0")
-    model_score: float = setting(0.35, "Least score at which the model is believed", 0.01, 1)
 
 
 class Detector:
     def __init__(self, settings: DetectorSettings, motion: CameraMotion | None = None) -> None:
         """`motion` is the tracker's, if that is in this process."""
-        self._glance_every = settings.glance_every
+        self._settings, self.network, self.attention = settings, Network(settings), Attention()
         self._motion = MotionDetector(settings.threshold, settings.smallest, motion or CameraMotion())
-        model = user_path(settings.model)
-        yolo = partial(Yolo, model, settings.classes, settings.model_score)
-        self._yolo = unless_damaged(yolo, "motion alone") if names_a_file(settings.model) else None
-        self._wanted_at = self._recognised_at = self._looked_at = -math.inf
+        self._wanted_at = self._looked_at = -math.inf
+        self._asked: Crop | None = None
+        self._wanted = self.differences = True  # of the frame that `looks_at` was last asked about
 
-    def looks_at(self, stamp: float, wanted: bool) -> bool:
-        """Whether to give this frame to `detect`: while the tracker wants detections, else now and then."""
+    def looks_at(self, stamp: float, wanted: bool, asked: Crop | None = None) -> bool:
+        """Whether to give this frame to `detect`: while the tracker wants newcomers or a crop, else now and then."""
         if wanted or self._wanted_at == -math.inf:
             self._wanted_at = stamp
-        if wanted and stamp - self._motion.stirred_at > DOZES_AFTER:
-            return stamp - self._looked_at >= DOZING_PERIOD
-        return wanted or (stamp - self._wanted_at) % self._glance_every > self._glance_every - _GLANCE
+        self._wanted, self._asked = wanted, asked
+        if wanted:
+            self.differences = not self._dozes(stamp) or stamp - self._looked_at >= DOZING_PERIOD
+        else:
+            every = self._settings.glance_every
+            self.differences = (stamp - self._wanted_at) % every > every - _GLANCE
+        return self.differences or (asked is not None and self._may_recognise(stamp))
 
     def detect(self, frame: Frame) -> Detections:
-        moving, self._looked_at = self._motion.detect(frame), frame.stamp
-        if self._yolo is None:
-            return Detections(frame.stamp, moving)
-        rested = frame.stamp - self._recognised_at
-        confirming = frame.stamp != self._wanted_at and rested > 2 * _GLANCE
-        if not (confirming or (moving and rested >= _MODEL_RESTS)):
-            return Detections(frame.stamp, [])
-        self._recognised_at, found = frame.stamp, []
-        for box, score in self._yolo.recognise(frame.picture):
-            still = Detection(box, (0.0, 0.0), box_corners(box), score, moving=False)
-            movers = [one for one in moving if _is_same(one.box, box)]
-            found.append(replace(still, velocity=movers[0].velocity, moving=True) if movers else still)
-        return Detections(frame.stamp, found, recognised=True)
+        """A result with a crop is not finished: give it to `recognise`."""
+        found = self.find_movers(frame, self.network.state)
+        if found.network != NetworkState.ON or not self._may_recognise(frame.stamp):
+            return found
+        movers = found.movers if self._wanted else None
+        crop = self.attention.choose(frame, self._asked, movers, self._dozes(frame.stamp))
+        return replace(found, crop=crop if self.network.takes_crops else crop and Crop.whole(frame.lens))
 
+    def find_movers(self, frame: Frame, network: NetworkState) -> Detections:
+        movers = []
+        if self.differences:
+            movers, self._looked_at = self._motion.detect(frame), frame.stamp
+        if network == NetworkState.ON:
+            return Detections(frame.stamp, [], network, movers=movers)
+        return Detections(frame.stamp, movers, network)
 
-def _is_same(a: Box, b: Box) -> bool:
-    return shared_area(a, b) > _SAME_THING * min(a[2] * a[3], b[2] * b[3])
+    def recognise(self, frame: Frame, unfinished: Detections) -> Detections:
+        """On any thread."""
+        assert unfinished.crop is not None
+        found = self.network.recognise(frame.picture, unfinished.crop, unfinished.movers)
+        return replace(unfinished, found=found, reid_cosine=self._settings.reid_cosine)
+
+    def _dozes(self, stamp: float) -> bool:
+        return stamp - self._motion.stirred_at > DOZES_AFTER
+
+    def _may_recognise(self, stamp: float) -> bool:
+        return self.network.state == NetworkState.ON and self.attention.is_free(stamp, self.network.takes_crops)

@@ -1,72 +1,96 @@
-"""A user's own ONNX object detector, in the export layout of YOLOX or of Ultralytics (YOLOv8 and later)."""
+"""An ONNX object detector of the YOLO family, run on a part of a picture."""
 
+import ast
+import math
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 
 from wisecam_core import Box, WiseCamError
 from wisecam_core.arrays import Array, Picture
-from wisecam_core.geometry import clip_box
+from wisecam_core.geometry import box_slices, clip_box
 from wisecam_core.onnx_file import open_model
+from wisecam_detector.classes import class_numbers
+from wisecam_detector.detection import STRIDE, Crop
+from wisecam_detector.layouts import Layout, find_layout
+from wisecam_vision.intake import shrink
 
-_STRIDES = (8, 16, 32)
-_PADDING = 114  # the grey that both families train with
+_PADDING = 114  # the grey that all of the family train with
 _USUAL_SIDE = 640  # for models whose input size is left open
-_SAME_THING = 0.5  # overlap, for non-maximum suppression
+_PROBE = 96, 128
+_SAME_THING = 0.45  # overlap, for non-maximum suppression
 
 
 class Yolo:
-    def __init__(self, path: Path, classes: list[int], least_score: float) -> None:
-        self._model, self._classes, self._least_score = open_model(path), classes, least_score
-        inputs = self._model.get_inputs()
-        shapes = [one.shape for one in inputs]
-        if len(shapes) != 1 or len(shapes[0]) != 4 or shapes[0][1] != 3 or inputs[0].type != "tensor(float)":
+    def __init__(self, path: Path, classes: Sequence[int | str]) -> None:
+        self._model = open_model(path, any_size=True)
+        inputs, told = self._model.get_inputs(), self._model.get_modelmeta().custom_metadata_map
+        if len(inputs) != 1 or len(inputs[0].shape) != 4 or inputs[0].shape[1] != 3 or "(float)" not in inputs[0].type:
             raise WiseCamError(f"the model {path} must take one float32 picture, as (1, 3, height, width)")
-        self._input = inputs[0].name
-        self._height, self._width = (side if isinstance(side, int) else _USUAL_SIDE for side in inputs[0].shape[2:])
-        self._anchors = _anchors(self._width, self._height)
-        shape = self._run(np.zeros((self._height, self._width, 3), np.float32)).shape
-        if len(shape) != 2 or len(self._anchors) not in shape:
-            raise WiseCamError(
-                f"the model {path} gives {shape}, not YOLOX's ({len(self._anchors)}, 5 + classes) or Ultralytics's "
-                f"(4 + classes, {len(self._anchors)}). Export it without built-in non-maximum suppression."
-            )
-        self._is_yolox = shape[0] == len(self._anchors)
-        known = shape[1] - 5 if self._is_yolox else shape[0] - 4
-        if max(classes) >= known:
-            raise WiseCamError(f"detector.classes names class {max(classes)}, but {path} has only 0 to {known - 1}")
+        if (task := told.get("task", "detect")) not in ("detect", "pose", "segment"):
+            raise WiseCamError(f"the model {path} is for the task {task}; it must detect, segment or find poses")
+        self._input, self._only_size = inputs[0].name, None
+        try:
+            names, pose = (ast.literal_eval(told.get(key, "[]")) for key in ("names", "kpt_shape"))
+        except (SyntaxError, ValueError):
+            raise WiseCamError(f"the model {path} has names or a kpt_shape that cannot be read") from None
+        self._pose_numbers = math.prod(pose or [0])
+        layout = None
+        with suppress(Exception):  # onnxruntime's errors share no narrower base
+            layout = self._probe(_PROBE)[0]
+        if layout is None:  # its own size is built into it
+            self._model = open_model(path)
+            sides = self._model.get_inputs()[0].shape[:1:-1]
+            width, height = (side if isinstance(side, int) else _USUAL_SIDE for side in sides)
+            self._only_size = width, height
+            layout, shape = self._probe(self._only_size)
+            if layout is None:
+                raise WiseCamError(
+                    f"the model {path} gives {shape}, not the boxes and scores of YOLOX, YOLOv5 or Ultralytics"
+                )
+        self._layout = layout
+        self._classes = class_numbers(
+            classes, list(names.values() if isinstance(names, dict) else names), layout.classes
+        )
 
-    def recognise(self, picture: Picture) -> list[tuple[Box, float]]:
-        """Boxes and scores of the wanted classes, best first."""
-        height, width = picture.shape[:2]
-        scale = min(self._width / width, self._height / height)
-        fitted = cv2.resize(picture, (max(round(width * scale), 1), max(round(height * scale), 1)))
-        canvas = np.full((self._height, self._width, 3), _PADDING, np.float32)
-        canvas[: fitted.shape[0], : fitted.shape[1]] = fitted
-        middles, sizes, scores = self._yolox(canvas) if self._is_yolox else self._ultralytics(canvas)
-        best = scores.max(axis=1)
-        wanted = np.isin(scores.argmax(axis=1), self._classes) & (best >= self._least_score)
-        boxes, best = (np.hstack([middles - sizes / 2, sizes])[wanted] / scale).tolist(), best[wanted].tolist()
-        kept = np.ravel(cv2.dnn.NMSBoxes(boxes, best, 0.0, _SAME_THING)).astype(int)
-        found = [(clip_box(boxes[index], width, height), best[index]) for index in kept]
+    @property
+    def takes_crops(self) -> bool:
+        return self._only_size is None
+
+    def recognise(self, picture: Picture, crop: Crop, least_score: float) -> list[tuple[Box, float]]:
+        """Boxes in the picture and scores of the wanted classes, best first."""
+        rows, columns = box_slices(crop.box)
+        if not (part := picture[rows, columns]).size:
+            return []
+        height, width = part.shape[:2]
+        scale = min(self._only_size[0] / width, self._only_size[1] / height) if self._only_size else crop.scale
+        fitted = max(round(width * scale), 1), max(round(height * scale), 1)
+        # What rounding adds to a whole number of cells is squeezed in.
+        size = self._only_size or (_whole_cells(fitted[0]), _whole_cells(fitted[1]))
+        fitted = min(fitted[0], size[0]), min(fitted[1], size[1])
+        canvas = np.full((size[1], size[0], 3), _PADDING, np.uint8)
+        canvas[: fitted[1], : fitted[0]] = cv2.resize(shrink(part, 2 * max(fitted)), fitted)
+        blob = cv2.dnn.blobFromImage(canvas, 1 / 255 if self._layout.takes_rgb else 1.0, swapRB=self._layout.takes_rgb)
+        boxes, scores, classes = self._layout.decode(self._run(blob)[0][0], size, least_score)
+        wanted = np.isin(classes, self._classes)
+        boxes = boxes[wanted] * ((width / fitted[0], height / fitted[1]) * 2) + (columns.start, rows.start, 0, 0)
+        listed, best = boxes.tolist(), scores[wanted].tolist()
+        kept = np.ravel(cv2.dnn.NMSBoxes(listed, best, 0.0, _SAME_THING)).astype(int)
+        found = [(clip_box(listed[index], *picture.shape[1::-1]), best[index]) for index in kept]
         return [(box, score) for box, score in found if min(box[2:]) >= 2]
 
-    def _run(self, canvas: Array) -> Array:
-        return self._model.run(None, {self._input: np.ascontiguousarray(canvas.transpose(2, 0, 1)[None])})[0][0]
+    def _probe(self, size: tuple[int, int]) -> tuple[Layout | None, tuple[int, ...]]:
+        output, *more = self._run(np.zeros((1, 3, size[1], size[0]), np.float32))
+        mask_numbers = sum(prototypes.shape[1] for prototypes in more if prototypes.ndim == 4)
+        return find_layout(output[0], size, self._pose_numbers + mask_numbers), output.shape
 
-    def _ultralytics(self, canvas: Array) -> tuple[Array, Array, Array]:
-        rows = self._run(canvas[..., ::-1] / 255).T
-        return rows[:, :2], rows[:, 2:4], rows[:, 4:]
-
-    def _yolox(self, canvas: Array) -> tuple[Array, Array, Array]:
-        rows, cells, strides = self._run(canvas), self._anchors[:, :2], self._anchors[:, 2:]
-        scores = rows[:, 4:5] * rows[:, 5:]
-        if rows[:, 0].max() > self._width / 2:  # exported with --decode_in_inference, so already in pixels
-            return rows[:, :2], rows[:, 2:4], scores
-        return (rows[:, :2] + cells) * strides, np.exp(rows[:, 2:4]) * strides, scores
+    def _run(self, blob: Array) -> Any:
+        return self._model.run(None, {self._input: blob})
 
 
-def _anchors(width: int, height: int) -> Array:
-    """Column, row and stride of every output cell."""
-    return np.array([(x, y, stride) for stride in _STRIDES for y, x in np.ndindex(height // stride, width // stride)])
+def _whole_cells(pixels: int) -> int:
+    return STRIDE * max(math.ceil(pixels / STRIDE - 0.2), 1)

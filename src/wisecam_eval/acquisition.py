@@ -4,7 +4,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from wisecam_core.geometry import overlap, scale_box
-from wisecam_detector.detector import Detector, DetectorSettings
+from wisecam_detector.detection import Detections
+from wisecam_detector.detector import Detector
+from wisecam_detector.settings import DetectorSettings
 from wisecam_eval.labels import read_labels
 from wisecam_eval.pixel_runs import VIDEO_HFOV
 from wisecam_eval.report import Part, Section, Table
@@ -25,8 +27,9 @@ def delays(folder: Path, settings: DetectorSettings) -> dict[int, float | None]:
     for number, (stamp, picture) in enumerate(recorded_frames(folder / "video.mp4"), 1):
         height, width = picture.shape[:2]
         frame = take_in(RawFrame(picture, stamp, CameraModel.from_view((width, height), VIDEO_HFOV)))
-        found = detector.detect(frame).found if detector.looks_at(stamp, wanted=True) else []
-        boxes = [scale_box(one.box, width / frame.lens.width) for one in found]
+        seen = detector.detect(frame) if detector.looks_at(stamp, wanted=True) else Detections(stamp, [])
+        found = (detector.recognise(frame, seen) if seen.crop else seen).found
+        boxes = [scale_box(one.box, width / frame.lens.width) for one in found if not one.faint]
         for person, truth in labels.get(number, {}).items():
             left, top, wide, tall = truth
             if (
@@ -61,7 +64,8 @@ def acquisition(study: Study) -> Section:
     ]
     parts: list[Part] = [
         "From a person's label being clear of the picture's border until the detector offers a box on them. The "
-        "tracker takes an offer up with the next frame, unless it is following someone else.",
+        "tracker takes them up unless it is following someone else, and with the network after one or two more looks.",
         Table("Acquisition", ["video", "within a second", "seconds, for each person"], rows),
+        *study.without_network,
     ]
     return Section("How soon people are found", parts, dict(found))

@@ -4,6 +4,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from wisecam_pipeline.pipeline import Pipeline
 from wisecam_ptz_driver.driver import Driver
 from wisecam_ptz_driver.settings import DriverSettings
 from wisecam_sim.heads import emulated_head
-from wisecam_sim.scene import Exposure, VirtualCamera
+from wisecam_sim.scene import Exposure, Scene, VirtualCamera
 from wisecam_tracker.follower import Report
 from wisecam_vision.intake import RawFrame
 
@@ -43,6 +44,7 @@ class ClosedLoop:
         """Unless `believed_lens` and `believed_delay` are changed, the camera is calibrated without error."""
         self.camera, self._delay, self._on_the_way = camera, video_delay, deque[tuple[float, Truth]]()
         self.believed_lens, self.believed_delay = camera.model, video_delay
+        config = replace(config, detector=config.detector.for_drawn_scene()) if isinstance(camera, Scene) else config
         self.driver = Driver(emulated_head(config.driver, in_lock_step=True), config.driver, 0.0)
         self.pipeline, self.now, self._exposures = make(config, self.driver), 0.0, 0
 

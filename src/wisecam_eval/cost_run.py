@@ -18,6 +18,7 @@ from wisecam_camera.source import EndOfFrames
 from wisecam_core import Angles
 from wisecam_core.arrays import Picture
 from wisecam_detector.node import DetectorNode
+from wisecam_detector.settings import DetectorSettings
 from wisecam_pipeline.config import Config
 from wisecam_policy.node import PolicyNode
 from wisecam_ptz_driver.node import DriverNode
@@ -34,7 +35,7 @@ from wisecam_viz.settings import ViewerSettings
 
 FPS, WARM_UP = 10, 5.0  # a second; s
 CAMERA = CameraSettings(hfov_deg=50, seed=3)  # as in the sim profile
-CONFIG = Config(camera=CAMERA, driver=DriverSettings(home_tilt_deg=-14))
+CONFIG = Config(CAMERA, DetectorSettings().for_drawn_scene(), driver=DriverSettings(home_tilt_deg=-14))
 
 _NODES = {"tracker": TrackerNode, "policy": PolicyNode, "detector": DetectorNode, "viewer": ViewerNode}
 _SHAPE = 480, 640, 3

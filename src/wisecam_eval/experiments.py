@@ -13,6 +13,7 @@ from rich.console import Console
 from wisecam_core import WiseCamError
 from wisecam_core.files import check_writable, write_whole
 from wisecam_core.settings import suggestion
+from wisecam_detector.weights import try_to_fetch
 from wisecam_eval import report
 from wisecam_eval.labels import read_labels
 from wisecam_eval.study import Study
@@ -70,6 +71,8 @@ def evaluate(chosen: Mapping[str, Experiment], study: Study, page: Path, figures
         read_labels(folder / "gt.txt")
         first_picture(folder / "video.mp4")
     check_writable(page, figures, plots and plots / "plot.png")
+    if study.videos and study.detector.uses_default_network:
+        try_to_fetch()
     console, sections = Console(), dict[str, report.Section]()
     for name, experiment in chosen.items():
         with console.status(f"Running {name}"):

@@ -14,7 +14,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from wisecam_core.arrays import Array
-from wisecam_detector.detector import DetectorSettings
+from wisecam_detector.detection import NetworkState
+from wisecam_detector.network import Network
+from wisecam_detector.settings import DetectorSettings
 from wisecam_pipeline.config import Config
 from wisecam_tracker.settings import TrackerSettings
 
@@ -42,6 +44,16 @@ class Study:
     @property
     def config(self) -> Config:
         return Config(detector=self.detector, tracker=self.tracker)
+
+    @property
+    def has_network(self) -> bool:
+        return Network(self.detector).state == NetworkState.ON
+
+    @property
+    def without_network(self) -> list[str]:
+        """For a report, if that was not the user's choice."""
+        is_lacking = self.videos and Network(self.detector).state in (NetworkState.MISSING, NetworkState.DAMAGED)
+        return ["The person network could not be had, so the videos were seen by motion alone."] if is_lacking else []
 
     def each(self, function: Callable[..., T], calls: Iterable[Sequence[Any]]) -> list[T]:
         """The function's result for each tuple of arguments, on as many processes as were asked for."""

@@ -1,6 +1,7 @@
 """The experiments with real pixels."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,7 +17,12 @@ from wisecam_sim.rigs import PAPER_RIGS
 from wisecam_sim.sensor import ROUGH, Conditions
 
 _SYSTEMS = [("wisecam", "wisecam"), *((seeing, name) for name in BASELINES for seeing in ("differencing", "wisecam"))]
-_NAMES = {"wisecam": "our tracker", "differencing": "frame differencing", "flow": "optical flow"}
+_NAMES = {
+    "wisecam": "our tracker",
+    "differencing": "frame differencing",
+    "flow": "optical flow",
+    "yolo": "YOLO on every frame",
+}
 
 
 def _total(outcomes: list[Outcome], name: str) -> float:
@@ -109,30 +115,37 @@ def scenes(study: Study) -> Section:
         "with sensor noise, exposure steps, compression flicker and a burnt-in clock. A switch is a change to another "
         "person while the one before is still in view.",
         _table("Closed loop", "scene", data, forms),
+        *study.without_network,
     ]
     return Section("Staying on one person", parts, data)
 
 
 def detectors(study: Study) -> Section:
     seconds, seeds = study.seconds / 5, range(study.seed, study.seed + math.ceil(study.walkers / 15))
-    data = {}
-    for seeing in WAYS_OF_SEEING:
+    data, motion_alone = {}, replace(study.config, detector=study.detector.model_copy(update={"model": "none"}))
+    ways = {_NAMES[seeing]: (motion_alone, seeing) for seeing in WAYS_OF_SEEING if seeing != "yolo"}
+    if study.has_network:
+        ways |= {_NAMES["yolo"]: (study.config, "yolo"), "our tracker with the network": (study.config, "wisecam")}
+    for way, (config, seeing) in ways.items():
         runs = {
             f"yard, {name}": study.each(
-                in_yard, [(study.config, seeing, STILL, people, Conditions(), seed, seconds) for seed in seeds]
+                in_yard, [(config, seeing, STILL, people, Conditions(), seed, seconds) for seed in seeds]
             )
             for name, people in (("one walker", 1), ("three walkers", 3))
+            if not config.detector.uses_default_network
         }
-        outcomes = study.each(in_video, [(study.config, seeing, STILL, folder) for folder in study.videos])
+        outcomes = study.each(in_video, [(config, seeing, STILL, folder) for folder in study.videos])
         runs |= {str(folder): [outcome] for folder, outcome in zip(study.videos, outcomes, strict=True)}
         for scene, found in runs.items():
             figures = _figures(found)
-            data[f"{scene}: {_NAMES[seeing]}"] = figures | {"failure_rate": 1 - figures["on_same_person"]}
+            data[f"{scene}: {way}"] = figures | {"failure_rate": 1 - figures["on_same_person"]}
     forms = {"failure_rate": ("failure rate", ".1%"), "switches": ("switches", ".0f"), "cpu_ms": ("ms a frame", ".1f")}
     parts: list[Part] = [
         "The paper's Fig. 11, with a still camera. A frame fails when no box is on the person who was found first.",
         _table("Seeing alone", "scene and method", dict(sorted(data.items())), forms),
         "The paper puts its method between these two and Tiny YOLOv3, which failed least and was slowest, and gives "
-        "the figures only as a plot. No YOLO weights ship with WiseCam, so that rival is left out.",
+        "the figures only as a plot. Here that rival is the detector's own network, YOLOX-nano unless you chose "
+        "another. The default one is used only on real videos, given with --video.",
+        *study.without_network,
     ]
-    return Section("Against frame differencing and optical flow alone", parts, data)
+    return Section("Against frame differencing, optical flow and YOLO alone", parts, data)

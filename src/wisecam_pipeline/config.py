@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from wisecam_camera.settings import CameraSettings
-from wisecam_detector.detector import DetectorSettings
+from wisecam_detector.settings import DetectorSettings
 from wisecam_policy.settings import PolicySettings
 from wisecam_ptz_driver.settings import DriverSettings
 from wisecam_tracker.settings import TrackerSettings

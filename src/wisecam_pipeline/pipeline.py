@@ -7,6 +7,7 @@ from wisecam_core import Angles, Command, Frame
 from wisecam_core.clock import SteadyClock
 from wisecam_core.controls import Control, Result, Select
 from wisecam_core.head import PoseHistory
+from wisecam_detector.detection import Crop, Detections
 from wisecam_detector.detector import Detector
 from wisecam_pipeline.config import Config
 from wisecam_policy import Controller
@@ -27,6 +28,7 @@ class Pipeline:
     """Add the head's poses to `poses` as they come, and call `step` with each frame. Without a driver nothing moves."""
 
     shares_turn = True  # as in `wisecam run`; in a launch the detector's process measures its own
+    network_delay = 0.0  # s that the network is taken to need; in the graph it runs on a thread of its own
 
     def __init__(self, config: Config, driver: Driver | None = None, controller: Controller | None = None) -> None:
         self.clock, self.poses, motion = SteadyClock(), PoseHistory(), CameraMotion()
@@ -35,7 +37,9 @@ class Pipeline:
         self.policy, self.driver = Policy(config.policy, controller), driver
         self.head: Any = config.driver
         self.follower.describe_head(bool(driver and driver.gimbal.dead_reckoned), config.driver.home)
-        self._wanted, self._halts = True, 0
+        self._halts = 0
+        self._wanted: tuple[bool, Crop | None] = True, None
+        self._late: Detections | None = None
 
     def step(self, raw: RawFrame, now: float) -> Step | None:
         """`now` is on the clock of the stamps. None for a frame that is dropped."""
@@ -46,7 +50,7 @@ class Pipeline:
             report = self.track(frame, gaze, zoom)
             command = self.decide(report, now - raw.stamp)
             self.drive(command, report, raw.stamp, now)
-            step, self._wanted = Step(frame, report, command), report.wants_detections
+            step, self._wanted = Step(frame, report, command), (report.wants_detections, report.wanted_crop)
         self.detect(frame)
         return step
 
@@ -84,5 +88,12 @@ class Pipeline:
 
     def detect(self, frame: Frame) -> None:
         """Last, so that no decision waits for it. The tracker gets its result with the next frame."""
-        if self.detector.looks_at(frame.stamp, self._wanted):
-            self.follower.offer(self.detector.detect(frame))
+        if self.detector.looks_at(frame.stamp, *self._wanted):
+            if (detections := self.detector.detect(frame)).crop:
+                self._late = self.detector.recognise(frame, detections)
+            else:
+                self.follower.offer(detections)
+        if self._late and frame.stamp >= self._late.stamp + self.network_delay:
+            self.follower.offer(self._late)
+            self._late = None
+        self.detector.attention.is_busy = self._late is not None

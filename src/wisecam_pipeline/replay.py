@@ -8,7 +8,8 @@ from wisecam_bags.recording import Recording, assumed_head
 from wisecam_core import HOLD, Angles, Command, ControlState, Frame
 from wisecam_core.controls import Select
 from wisecam_core.messages import pair, to_command, to_controls, to_observation, to_seconds
-from wisecam_detector.detection import Detections
+from wisecam_detector import weights
+from wisecam_detector.detection import Crop, Detections, NetworkState
 from wisecam_pipeline.config import Config
 from wisecam_pipeline.pipeline import Pipeline, Step
 from wisecam_policy.model_file import digest, receive_actor
@@ -24,12 +25,17 @@ class Replay(Pipeline):
         """An `economy` replaces the recorded one. Unless `learned`, the learner's recorded actors are left out."""
         self._recording, self._recorded, self._economy = recording, recording.by_stamp, economy
         self.shares_turn = all(one.shares_turn for one in self._recorded["Detections"].values())
+        self._uses_default = config.detector.uses_default_network
+        if self._uses_default and not self._recorded["Detections"]:  # another program's bag
+            weights.try_to_fetch()
         super().__init__(config)
+        if any(one.network == NetworkState.ON for one in self._recorded["Detections"].values()):
+            self.detector.network.insist()
         self.poses, self.head = recording.poses, recording.head or assumed_head()
         used = {decision.actor for decision in self._recorded["RotationCommand"].values()}
         self._actors = {digest(one): receive_actor(one) for one in recording.actors if learned and digest(one) in used}
         self._faithful, self._detected = bool(self._recorded["CriticalPoints"]), dict[float, Detections]()
-        self._to_detect = set(self._recorded["Detections"])
+        self._to_detect = dict(self._recorded["Detections"])
         self._goal: Angles | None = None  # the one that the real head had
 
     def run(self, hfov: float) -> Iterator[tuple[Step, Command | None]]:
@@ -86,10 +92,16 @@ class Replay(Pipeline):
     def detect(self, frame: Frame) -> None:
         if not self._faithful:
             return super().detect(frame)
-        self.detector.looks_at(frame.stamp, self._wanted)
-        if self._stamp in self._to_detect:
-            self._to_detect.remove(self._stamp)
-            self._detected[self._stamp] = self.detector.detect(frame)
+        self.detector.looks_at(frame.stamp, *self._wanted)
+        if told := self._to_detect.pop(self._stamp, None):
+            # The network looks where it looked then, and only once it had been fetched.
+            network, self.detector.differences = self.detector.network.state, told.differenced
+            network = NetworkState.OFF if told.network != NetworkState.ON and self._uses_default else network
+            detections = self.detector.find_movers(frame, network)
+            if network == NetworkState.ON and told.recognised:
+                crop = Crop.of(told.crop) or Crop.whole(frame.lens)
+                detections = self.detector.recognise(frame, replace(detections, crop=crop))
+            self._detected[self._stamp] = detections
         return None
 
     def _was_missed(self) -> bool:

@@ -27,7 +27,7 @@ IMAGE = Topic(Image, "image_raw", QoSProfile(depth=1))
 COMPRESSED = Topic(CompressedImage, "image_raw/compressed", QoSProfile(depth=1))
 FRAMES = IMAGE, COMPRESSED  # the camera sends one of the two
 CAMERA_INFO = Topic(CameraInfo, "camera_info", QoSProfile(depth=5))
-DETECTIONS = Topic(Detections, "detections", QoSProfile(depth=1))
+DETECTIONS = Topic(Detections, "detections", QoSProfile(depth=5))
 CRITICAL_POINTS = Topic(CriticalPoints, "critical_points", QoSProfile(depth=5))
 ROTATION_COMMAND = Topic(RotationCommand, "rotation_command", QoSProfile(depth=10))
 JOINT_STATES = Topic(JointState, "joint_states", QoSProfile(depth=50))

@@ -6,11 +6,13 @@ from wisecam_core import WiseCamError
 from wisecam_core.errors import check_names
 from wisecam_tracker.correlation import CorrelationTracker
 from wisecam_tracker.particle import CircleTracker, ParticleTracker
+from wisecam_tracker.person import PersonTracker
 from wisecam_tracker.tracker import Sighting, Tracker
 
 __all__ = ["TRACKERS", "Sighting", "Tracker", "make_tracker"]
 
 TRACKERS: dict[str, type[Tracker]] = {
+    "person": PersonTracker,
     "correlation": CorrelationTracker,
     "particle": ParticleTracker,
     "particle_circle": CircleTracker,

@@ -12,7 +12,7 @@ from wisecam_tracker.features import cut, patch
 from wisecam_vision.background import BackgroundModel
 
 _LEVELS = 10  # of brightness, and of each of two hues
-_BINS = _LEVELS**3
+BINS = _LEVELS**3
 _BRIGHTNESS = (np.arange(256) / 256) ** 0.75 * _LEVELS
 _HUE = np.clip(_LEVELS / 2 - 0.5 + 1.5 * np.arcsinh((np.arange(256) - 128) / 8), 0, _LEVELS - 1)
 _LEVEL_OF = np.dstack([_BRIGHTNESS, _HUE, _HUE]).astype(np.uint8)
@@ -22,7 +22,7 @@ _SHARING = np.array(np.eye(_LEVELS) + 0.25 * (np.eye(_LEVELS, k=1) + np.eye(_LEV
 _HUE_SHARING = np.kron(_SHARING, _SHARING)
 
 _SIZE, _BANDS = (16, 32), 4  # pixels, and bands from head to feet
-_BAND_OF_ROW = (np.arange(_SIZE[1]) * _BANDS // _SIZE[1] * _BINS)[:, None]
+_BAND_OF_ROW = (np.arange(_SIZE[1]) * _BANDS // _SIZE[1] * BINS)[:, None]
 _x, _y = np.meshgrid(*(np.linspace(-1, 1, side) for side in _SIZE))
 _MIDDLE = np.clip(1.05 - _x**2 - 0.5 * _y**4, 0.02, 1)  # a box's corners are mostly background
 _SHOWING = 0.9  # the share of its weight that a pixel loses where the background shows
@@ -48,9 +48,9 @@ class ColourOdds:
 
     def learn(self, bins: Array, inside: tuple[slice, slice], weights: Array, around: Array, rate: float) -> None:
         """`weights` say how much each pixel inside counts for the target, `around` how much each outside against."""
-        target = np.bincount(bins[inside].ravel(), weights[inside].ravel(), _BINS)
+        target = np.bincount(bins[inside].ravel(), weights[inside].ravel(), BINS)
         around[inside] = 0
-        around = np.bincount(bins.ravel(), around.ravel(), _BINS)
+        around = np.bincount(bins.ravel(), around.ravel(), BINS)
         counts = np.stack([target / max(target.sum(), 1e-6), around / max(around.sum(), 1)])
         self._counts = counts if self._counts is None else self._counts + rate * (counts - self._counts)
         self._likelihood = ((self._counts[0] + _TARGET_PRIOR) / (self._counts.sum(axis=0) + _BOTH_PRIOR)).astype(
@@ -67,10 +67,10 @@ def band_colours(picture: Picture, background: Picture) -> Array:
     """Of a picture of 16 by 32 pixels, and the mask of its background."""
     bins = colour_bins(picture) + _BAND_OF_ROW
     weights = _MIDDLE * (1.0 - background * (_SHOWING / 255))
-    counts = np.bincount(bins.ravel(), weights.ravel(), _BANDS * _BINS).astype(np.float32)
+    counts = np.bincount(bins.ravel(), weights.ravel(), _BANDS * BINS).astype(np.float32)
     # Sharing each count with the neighbouring colours keeps a slight change of light from looking like a new coat.
     counts = _SHARING @ (counts.reshape(_BANDS * _LEVELS, -1) @ _HUE_SHARING).reshape(_BANDS, _LEVELS, -1)
-    return counts.reshape(_BANDS, _BINS) / counts.sum()
+    return counts.reshape(_BANDS, BINS) / counts.sum()
 
 
 def likeness(first: Array, second: Array, banded: float = _BANDED) -> float:

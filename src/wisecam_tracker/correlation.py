@@ -28,13 +28,15 @@ _FOUND_FIT, _RIVAL_FIT = 0.75, 0.55  # shares of that
 _COLOUR_MERIT, _REMOTENESS, _CROWD_REMOTENESS = 0.55, 0.3, 0.7  # weights beside the response
 _CORE, _RIM, _SHOWING = 0.8, 0.05, 0.85  # shares: of a box scored, of it not learned, of weight lost on background
 _BANDED, _ALIKE, _ALIKE_FROM_ABOVE = 0.2, 0.75, 0.5  # to recognise a detection; see `likeness`
+_SHARED = 0.08  # likeness that a box loses when someone else is in it too
 _CROWD_TRUST, _CROWD_GROWTH = 0.55, 0.7  # shares of a measurement that count in a crowd
 # Seconds that each model remembers.
 _FILTER_MEMORY, _ODDS_MEMORY, _OUTLINE_MEMORY, _USUAL_MEMORY = 1.1, 2.3, 0.2, 1.3
 _LEARN_EVERY, _LONGEST_LESSON = 0.085, 0.2  # s; frames that come faster teach nothing new
 _UNCOVERED, _FILLED = 0.05, 0.15  # covered shares of a box; a new one under the first was taken for background
 _CHALLENGE_EVERY, _LONGEST_DOUBT, _ALONE_AFTER, _PASSING = 0.1, 3.0, 0.3, 2.0  # s
-_APART, _MORE_ALIKE, _IN_REACH = 0.2, 0.025, 1.0  # a rival's overlap and lead in likeness; a new shape's surprise
+_APART, _MORE_ALIKE, _FAR_MORE_ALIKE = 0.2, 0.025, 0.2  # a rival's overlap, and its lead in likeness
+_IN_REACH = 1.0  # a new shape's surprise
 _SHELTERED_FOR = 3.0  # s unseen for which the background is not learned where the target should be
 
 
@@ -67,13 +69,18 @@ class CorrelationTracker(Tracker):
 
     def resume(self, scene: BackgroundModel, box: Box, velocity: tuple[float, float]) -> None:
         sure = self._appearance.sure
-        self.begin(scene, box, velocity)
+        CorrelationTracker.begin(self, scene, box, velocity)
         self._appearance.sure = sure
 
     def recognises(self, scene: BackgroundModel, box: Box) -> bool:
         # From above, hair and shoulders take the place of legs.
         banded, least = (0.0, _ALIKE_FROM_ABOVE) if scene.is_below(box) else (_BANDED, _ALIKE)
         return self._appearance.likeness(describe(scene, box), banded) > least
+
+    def is_all_theirs(self, scene: BackgroundModel, box: Box) -> bool:
+        if scene.is_below(box):
+            return self.recognises(scene, box)
+        return likeness(self._appearance.sure, describe(scene, box)) > self._appearance.usual - _SHARED
 
     @property
     def unsure_for(self) -> float:
@@ -106,7 +113,7 @@ class CorrelationTracker(Tracker):
         self._motion.correct(box, match.confidence * (_CROWD_TRUST if self._body.crowded else 1.0))
         if due and (trusted or outline):
             self._learn(scene, match, box, ladder)
-        return _sighting(scene, self._motion.box, match.confidence, outline)
+        return to_sighting(scene, self._motion.box, match.confidence, outline)
 
     def _learn_afresh(self, scene: BackgroundModel) -> None:
         box, description = self._motion.box, describe(scene, self._motion.box)
@@ -125,9 +132,15 @@ class CorrelationTracker(Tracker):
         match = max(matches, key=lambda one: one.confidence, default=None)
         if match and (self._is_found_again(match) if motion.misses else match.confidence >= _KEEP):
             return match
+        if not self._searches(scene):
+            return None
         matches = [self._match(scene, box) for box in likely_places(scene, motion, self._appearance, motion.unseen_for)]
         match = max(matches, key=lambda one: one.confidence - motion.surprise(one.box), default=None)
         return match if match and self._is_found_again(match, motion.surprise(match.box)) else None
+
+    def _searches(self, scene: BackgroundModel) -> bool:
+        """Among what moves, for a target who is not where they should be."""
+        return True
 
     def _is_found_again(self, match: _Match, surprise: float = 0.0) -> bool:
         """Colours alone will not do: a passer-by's coat or a dark doorway may have them."""
@@ -149,19 +162,27 @@ class CorrelationTracker(Tracker):
         own = appearance.check(match.description, scene.elapsed)
         if appearance.doubted_for < _CHALLENGE_EVERY or stamp - self._challenged_at < _CHALLENGE_EVERY:
             return match
-        if self._motion.turned_ago < LATELY:  # a turn leaves false foreground, and with it false rivals
+        if self._motion.turned_ago < LATELY or not self._searches(scene):  # a turn leaves false foreground and rivals
             return match
         self._challenged_at = stamp
         places = likely_places(scene, self._motion, appearance, min(appearance.doubted_for + LATELY, _LONGEST_DOUBT))
-        rival = next((self._match(scene, box) for box in places if overlap(box, match.box) < _APART), match)
+        if (place := next((box for box in places if overlap(box, match.box) < _APART), None)) is None:
+            self._challenges_lost = 0
+            return match
+        rival = self._match(scene, place)
         distinct = overlap(rival.box, match.box) < _APART and rival.fit > _RIVAL_FIT * self._usual_fit
-        better = distinct and likeness(appearance.sure, rival.description) > own + _MORE_ALIKE
+        fits = distinct and likeness(appearance.sure, rival.description) > own + _MORE_ALIKE
+        # After a long while behind someone, the filter knows only that one.
+        better = fits or likeness(appearance.sure, describe(scene, place)) > own + _FAR_MORE_ALIKE
         self._challenges_lost = self._challenges_lost + 1 if better else 0
         if self._challenges_lost < 2:
             return match
         self._challenges_lost = 0
         appearance.revert()
         self._motion.jump(rival.box)
+        if not fits:
+            self.resume(scene, place, (0.0, 0.0))
+            return self._match(scene, place)
         return rival
 
     def _sample(self, scene: BackgroundModel, box: Box) -> _Sample:
@@ -229,7 +250,7 @@ class CorrelationTracker(Tracker):
         return 1 - math.exp(-min(seconds, _LONGEST_LESSON) / memory)
 
 
-def _sighting(scene: BackgroundModel, box: Box, confidence: float, outline: Silhouette | None) -> Sighting | None:
+def to_sighting(scene: BackgroundModel, box: Box, confidence: float, outline: Silhouette | None) -> Sighting | None:
     box = clip_box(box, scene.frame.lens.width, scene.frame.lens.height)
     if min(box[2:]) < 1:
         return None

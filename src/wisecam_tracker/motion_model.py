@@ -6,17 +6,13 @@ import numpy as np
 
 from wisecam_core import Box, Lens
 from wisecam_core.arrays import Array
-from wisecam_core.geometry import box_around, box_middle, carry_box, clip_box, scale_box
+from wisecam_core.geometry import box_around, box_middle, carry_box, scale_box, share_within
 from wisecam_vision.alignment import STILL
 from wisecam_vision.background import BackgroundModel
 
 LATELY = 0.5  # s for which a turn, or a sight of the target, still counts
-_VELOCITY_MEMORY, _LONGEST_STEP, _SOON, _COASTS_FOR = (
-    0.25,
-    1.0,
-    0.1,
-    1.5,
-)  # s; in the last, the speed of someone unseen fades
+_VELOCITY_MEMORY, _LONGEST_STEP, _SOON = 0.25, 1.0, 0.1  # s
+_COASTS_FOR = 1.5  # s in which the speed of someone unseen fades
 _MOVED, _IN_PICTURE = 0.3, 0.3  # shares of the box's shorter side, and of its area
 _REACH, _PACE, _AT_REACH = 0.5, 0.75, 0.1  # own sizes, the same a second, and the surprise at that distance
 _LARGEST_SIZE, _FARTHEST = 1 / 8, 2.0  # of the picture's width
@@ -85,8 +81,7 @@ class MotionModel:
         return _AT_REACH * (math.dist(box_middle(box), box_middle(self.box)) / reach) ** 2
 
     def in_picture(self, scene: BackgroundModel) -> bool:
-        showing = clip_box(self.box, scene.frame.lens.width, scene.frame.lens.height)
-        return showing[2] * showing[3] > _IN_PICTURE * self.box[2] * self.box[3]
+        return share_within(self.box, scene.frame.lens.width, scene.frame.lens.height) > _IN_PICTURE
 
     def _bounded(self, box: Box) -> Box:
         reach = _FARTHEST * self._picture_width

@@ -10,7 +10,7 @@ from wisecam import msg
 from wisecam_core import Frame
 from wisecam_core.controls import NO_VIDEO_AFTER, Result, Select
 from wisecam_core.messages import pair, to_seconds
-from wisecam_detector.detection import Detection, Detections
+from wisecam_detector.detection import Crop, Detection, Detections, NetworkState
 from wisecam_ros import topics
 from wisecam_ros.controls import serve
 from wisecam_ros.conversions import from_picture, header, to_time
@@ -29,6 +29,7 @@ class TrackerNode(Stage[TrackerSettings]):
         self._portraits, self._portrayed_at = self.create_publisher(*topics.PORTRAIT), 0.0
         self._poses = PoseInput(self, topics.JOINT_STATES)
         self._offered: list[msg.Detections] = []
+        self._latest = msg.Detections()
         self._selection: Select | None = None
         self._head, self._called_home, self._tracked_at = msg.HeadState(), False, math.inf
         self.listen(topics.ROTATION_COMMAND, self._on_command)
@@ -71,6 +72,7 @@ class TrackerNode(Stage[TrackerSettings]):
             self._follower.dismiss()
         for detections in offered:
             self._follower.offer(_to_detections(detections, lead))
+            self._latest = detections
         report = self._follower.step(frame, reported, self._poses.zoom_at(stamp))
         seen = report.observation
         points = msg.CriticalPoints(
@@ -87,6 +89,11 @@ class TrackerNode(Stage[TrackerSettings]):
             picture_size=(frame.lens.width, frame.lens.height),
         )
         points.reported_gaze, points.dead_reckoned = reported, self._head.dead_reckoned
+        points.wanted_crop, points.network, points.fetched = (
+            Crop.numbers(report.wanted_crop),
+            self._latest.network,
+            self._latest.fetched,
+        )
         points.offered = [detections.header.stamp for detections in offered]
         if selection:
             points.selected_at, points.selected_box = to_time(selection.stamp), selection.box
@@ -105,8 +112,12 @@ class TrackerNode(Stage[TrackerSettings]):
 
 
 def _to_detections(message: msg.Detections, lead: float) -> Detections:
-    found = [
-        Detection(tuple(one.box.tolist()), pair(one.velocity), np.reshape(one.contour, (-1, 2)), one.score, one.moving)
-        for one in message.detections
-    ]
-    return Detections(to_seconds(message.header.stamp) + lead, found, message.recognised)
+    found, movers = ([_to_detection(one) for one in some] for some in (message.detections, message.movers))
+    network, crop = NetworkState(message.network or NetworkState.OFF), Crop.of(message.crop)
+    return Detections(to_seconds(message.header.stamp) + lead, found, network, crop, movers, message.reid_cosine)
+
+
+def _to_detection(one: msg.Detection) -> Detection:
+    box, contour = tuple(one.box.tolist()), np.reshape(one.contour, (-1, 2))
+    embedding = np.array(one.embedding, np.float32) if len(one.embedding) else None
+    return Detection(box, pair(one.velocity), contour, one.score, one.moving, one.faint, embedding)

@@ -30,7 +30,7 @@ class Presence:
         self._absent_for, self._unchecked = 0.0, _LOOK_EVERY
         self._colours = _colours(patch(scene, box, _SIZE))
         self._usual_contrast = self._contrast(scene, box, self._colours) if seen_moving else _CONTRAST_OF_THE_UNSEEN
-        self._walked_here = False  # with the camera at rest ever since, so that what hides the background is them
+        self.has_walked_here = False  # with the camera at rest ever since, so that what hides the background is them
         self.is_vouched_for = seen_moving  # by more than their looks
         self._portrait: Picture | None = None  # from the last time that was so
 
@@ -45,7 +45,7 @@ class Presence:
     def check(self, scene: BackgroundModel, box: Box, progressing: bool) -> None:
         """`progressing`: the box has just got somewhere on the panorama."""
         self._unchecked += scene.elapsed
-        self._walked_here &= not scene.is_turning
+        self.has_walked_here &= not scene.is_turning
         if self._unchecked < _LOOK_EVERY or (progressing and scene.is_turning and not self.is_doubted):
             return
         seconds, self._unchecked = min(self._unchecked, 2 * _LOOK_EVERY), 0.0
@@ -55,8 +55,8 @@ class Presence:
         # The background under a target is not kept up, so it may differ by its light alone.
         hides = covered > _COVERED and known > _PARTLY_KNOWN and scene.shows_background(box) < _SAME_PICTURE
         empty = known > _KNOWN and not hides and not scene.is_turning
-        self._walked_here = walking or (self._walked_here and not empty)
-        self.is_vouched_for = walking or (self._walked_here and hides)
+        self.has_walked_here = walking or (self.has_walked_here and not empty)
+        self.is_vouched_for = walking or (self.has_walked_here and hides)
         if self.is_vouched_for and hides and covered * known > _WELL_COVERED:
             self._portrait = picture
         fidgets = stirs and not any(map(scene.stirs, _strips(box)))
@@ -72,9 +72,13 @@ class Presence:
     def find_again(self) -> None:
         self._absent_for, self.is_vouched_for = 0.0, True
 
+    def recognise(self) -> None:
+        """The network has seen someone there."""
+        self._absent_for = 0.0
+
     def lose_sight(self, seconds: float) -> None:
         """Whatever is found after a while has to show that it is someone."""
-        self._walked_here, self._unchecked = False, _LOOK_EVERY
+        self.has_walked_here, self._unchecked = False, _LOOK_EVERY
         if not self.is_doubted:
             self._absent_for += min(seconds, _LOOK_EVERY)
 

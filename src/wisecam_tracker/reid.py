@@ -1,6 +1,7 @@
-"""Recognises someone on a later visit, by their colours or by a user's re-identification model."""
+"""Tells people apart, in a crowd and on a later visit: by their colours, or by a user's re-identification model."""
 
 import hashlib
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,26 +9,53 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from wisecam_core import Box, WiseCamError
+from wisecam_core import Box
 from wisecam_core.arrays import Array, Picture
 from wisecam_core.geometry import scale_box
-from wisecam_core.onnx_file import open_model
-from wisecam_tracker.appearance import band_colours
-from wisecam_tracker.features import cut
+from wisecam_detector.reid import ReidModel
+from wisecam_tracker.appearance import BINS, band_colours, colour_bins
+from wisecam_tracker.features import cut, patch
 from wisecam_vision.background import BackgroundModel
 from wisecam_vision.lighting import is_grey
 
 PORTRAIT_EVERY = 0.4  # s
 
-_PORTRAIT_SIZE, _USUAL_INPUT = (64, 128), (256, 128)  # width and height; height and width, if a model leaves them open
+_PORTRAIT_SIZE, _LOOK_SIZE = (64, 128), (16, 32)
+_INSIDE, _BESIDE = np.s_[:, 11:21], np.s_[:, np.r_[0:7, 25:32]]  # in a patch of twice the box's width
+_AS_COMMON = 2.0  # so a colour is background if it is as common beside them as on them
+_SAME_COLOURS = 0.86  # a cosine
 _HALF_TRUSTED, _CENTRING_LOSS = 3, 0.18  # people known; and the cosine that taking out their mean costs
-_IMAGENET_MEAN, _IMAGENET_DEVIATION = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
+
+
+def look(scene: BackgroundModel, box: Box) -> Array:
+    """A unit vector of their colours, to compare within a visit.
+
+    After a turn the background is not known, so the colours beside them count as background too. From one visit to
+    the next those differ, and taking them out would do harm.
+    """
+    width, height = _LOOK_SIZE
+    wide = patch(scene, (box[0] - box[2] / 2, box[1], 2 * box[2], box[3]), (2 * width, height))
+    bins, middle = colour_bins(wide), np.s_[:, width // 2 : -width // 2]
+    inside, beside = (np.bincount(bins[part].ravel(), minlength=BINS) / bins[part].size for part in (_INSIDE, _BESIDE))
+    common = np.minimum(255 * _AS_COMMON * beside / (beside + inside + 1e-9), 255).astype(np.uint8)[bins[middle]]
+    showing = cut(scene.background_showing, scale_box(box, scene.scale), _LOOK_SIZE)
+    return _colour_look(np.ascontiguousarray(wide[middle]), np.maximum(common, showing))
 
 
 def portrait(scene: BackgroundModel, box: Box) -> Picture:
     """BGRA; transparent where the background shows."""
     showing = cut(scene.background_showing, scale_box(box, scene.scale), _PORTRAIT_SIZE)
     return np.dstack([cut(scene.frame.picture, box, _PORTRAIT_SIZE), ~showing])
+
+
+def as_look(embedding: Array | None, least_cosine: float) -> Array | None:
+    """With a part that all have in common, such that one person's are as alike as their colours would be."""
+    own = min((1 - _SAME_COLOURS) / max(1 - least_cosine, 1e-3), 1.0)
+    return None if embedding is None else np.append(math.sqrt(own) * embedding, math.sqrt(1 - own))
+
+
+def _colour_look(picture: Picture, background: Picture) -> Array:
+    return np.sqrt(band_colours(picture, background)).ravel()
 
 
 class Describer(ABC):
@@ -50,7 +78,7 @@ class Describer(ABC):
 
 
 class ColourDescriber(Describer):
-    kind, least_cosine = "colours", 0.86
+    kind, least_cosine = "colours", _SAME_COLOURS
 
     def _margins(self, look: Array, known: Array) -> Array:
         """What everyone here has, such as dark coats and the paving, tells nobody apart, so it is taken out."""
@@ -62,27 +90,17 @@ class ColourDescriber(Describer):
     def describe(self, portrait: Picture) -> Array | None:
         if is_grey(portrait):  # under infrared, everyone wears the same
             return None
-        small = cv2.resize(portrait, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
-        return np.sqrt(band_colours(np.ascontiguousarray(small[..., :3]), ~small[..., 3])).ravel()
+        small = cv2.resize(portrait, _LOOK_SIZE, interpolation=cv2.INTER_AREA)
+        return _colour_look(np.ascontiguousarray(small[..., :3]), ~small[..., 3])
 
 
 class ModelDescriber(Describer):
-    """For a model that takes one RGB picture, normalised as for ImageNet, and gives one embedding."""
-
     def __init__(self, path: Path, least_cosine: float) -> None:
-        self._model, self.least_cosine = open_model(path), least_cosine
+        self._model, self.least_cosine = ReidModel(path), least_cosine
         self.kind = f"model {hashlib.sha256(path.read_bytes()).hexdigest()[:12]}"
-        taken, *more = self._model.get_inputs()
-        if more or len(taken.shape) != 4 or taken.shape[1] != 3 or taken.type != "tensor(float)":
-            raise WiseCamError(f"the model {path} must take one float32 picture, as (1, 3, height, width)")
-        sides = zip(taken.shape[2:], _USUAL_INPUT, strict=True)
-        height, width = (side if isinstance(side, int) else usual for side, usual in sides)
-        self._input, self._size = taken.name, (width, height)
 
     def describe(self, portrait: Picture) -> Array | None:
-        picture = (cv2.resize(portrait, self._size)[..., 2::-1] - _IMAGENET_MEAN) / _IMAGENET_DEVIATION
-        inputs = {self._input: np.ascontiguousarray(picture.transpose(2, 0, 1)[None], np.float32)}
-        return mean_look([self._model.run(None, inputs)[0].ravel()])
+        return self._model.embed(portrait)
 
 
 def mean_look(looks: list[Array]) -> Array | None:

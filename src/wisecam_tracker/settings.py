@@ -13,7 +13,7 @@ _ZONES = "four numbers for each: pan from, pan to, tilt from, tilt to, degrees"
 
 
 class TrackerSettings(Settings):
-    tracker: str = setting("correlation", f"How to follow: {', '.join(TRACKERS)}")
+    tracker: str = setting("person", f"How to follow: {', '.join(TRACKERS)}")
     particles: int = setting(200, "particle and particle_circle: how many", 10, 5000)
     show_particles: bool = setting(False, "Send every particle, for the overlay to show", live=True)
     wait_for: float = setting(2.5, "How long to wait for a hidden target before taking up another, seconds", 0, 15)

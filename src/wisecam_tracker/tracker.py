@@ -2,7 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,9 +12,12 @@ import numpy as np
 from wisecam_core import Angles, Box, Frame, Lens, WiseCamError
 from wisecam_core.arrays import Array, Picture
 from wisecam_core.clock import SteadyClock
-from wisecam_core.geometry import clip_box, scale_box
+from wisecam_core.geometry import clip_box, scale_box, shared_area
+from wisecam_detector.detection import Crop, Detections
 from wisecam_vision.background import BackgroundModel
 from wisecam_vision.intake import WORKING_SIDE, shrink
+
+_CHECK_EVERY = 0.5  # s between the network's looks at the target
 
 
 @dataclass(frozen=True)
@@ -31,16 +36,26 @@ class Sighting:
         return self.size or self.box[2:]
 
 
+class Verdict(NamedTuple):
+    """After a look by the network."""
+
+    sighting: Sighting | None  # in the latest frame
+    confirmed: bool | None  # None if it did not look where the target is
+
+
 class Tracker(ABC):
     """`start` and `update` take bare pictures. A caller who keeps a BackgroundModel uses `begin` and `follow`."""
 
     needs_background = True
+    knows_neighbours = False  # then it finds the target again by itself, among what the network recognises
+    is_hidden = False  # behind one of those neighbours
 
     def __init__(self, hfov: float = math.radians(62)) -> None:
         if not 0 < hfov < math.pi:
             raise WiseCamError(f"hfov must be between 0 and π radians, not {hfov}")
         self._hfov, self._clock = hfov, SteadyClock()
         self._scene: BackgroundModel | None = None
+        self._answered_at = -math.inf  # the stamp of the latest frame that the network has looked at
 
     @abstractmethod
     def begin(self, scene: BackgroundModel, box: Box, velocity: tuple[float, float] = (0.0, 0.0)) -> None: ...
@@ -55,6 +70,26 @@ class Tracker(ABC):
     @abstractmethod
     def recognises(self, scene: BackgroundModel, box: Box) -> bool:
         """Whether a box that the detector found looks like the target."""
+
+    def is_all_theirs(self, scene: BackgroundModel, box: Box) -> bool:
+        """Whether it holds the target and nobody else."""
+        return self.recognises(scene, box)
+
+    def wanted_crop(self, scene: BackgroundModel) -> Crop | None:
+        """Where the network should look now."""
+        box, is_due = self.whereabouts, scene.frame.stamp - self._answered_at >= _CHECK_EVERY
+        return Crop.around(box, scene.frame.lens) if box and is_due else None
+
+    def correct(self, detections: Detections, scenes: Sequence[BackgroundModel], sighting: Sighting | None) -> Verdict:
+        """`scenes` run from the frame that the network looked at to the latest, which the `sighting` is in."""
+        box, self._answered_at = scenes[0].target, detections.stamp
+        if box is None or detections.crop is None or not detections.crop.shows(box):
+            return Verdict(sighting, None)
+        return Verdict(sighting, any(shared_area(one.box, box) for one in detections.found))
+
+    @property
+    def has_neighbours(self) -> bool:
+        return False
 
     @property
     def unsure_for(self) -> float:
@@ -82,9 +117,12 @@ class Tracker(ABC):
             raise WiseCamError("call start() before update()")
         taken = self._take(frame, stamp)
         self._scene.see(taken, None if gaze is None else (gaze[0], gaze[1]))
-        sighting = self.follow(self._scene)
+        sighting = self._step(self._scene)
         self._scene.learn(self.whereabouts)
         return scale_box(sighting.box, frame.shape[1] / taken.lens.width) if sighting else None
+
+    def _step(self, scene: BackgroundModel) -> Sighting | None:
+        return self.follow(scene)
 
     def _take(self, picture: Picture, stamp: float) -> Frame:
         if not isinstance(picture, np.ndarray):

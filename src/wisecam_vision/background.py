@@ -20,7 +20,7 @@ _FROM_ABOVE = math.radians(-30)
 _RESTED_AFTER, _DETECTOR_SPANS, _LEARN_EVERY, _EDGES_EVERY, _BLURRED_FOR = 0.8, 0.35, 0.085, 0.2, 1.0  # s
 _ALL_CHANGED, _NOISE_MARGIN = 0.65, 10.0  # of the picture, as by the lights or infrared; times the mean change
 _STEADY, _LEAST_CHANGE, _STIRS, _BURNT_OUT = 9, 11.0, 15, 252  # grey levels
-_STIRRING, _SHELTER, _LAMP_MARGIN = 0.02, 0.2, 0.5  # shares of a box
+_STIRRING, _SHELTER, _LAMP_MARGIN, _MOSTLY_KNOWN, _BARELY_COVERED = 0.02, 0.2, 0.5, 0.7, 0.1  # shares of a box
 _EDGE_SLACK, _TURNED_EDGE_SLACK = 0.25, 0.6  # shares of an edge's contrast
 _SHADOW, _DIMMED, _GAIN_STEP, _EVEN = 0.82, 0.9, 0.03, 0.02  # shares of the brightness
 _MOST_GHOSTS, _GHOST_POINTS, _GHOST_CONTRAST = 6, 24, 1.5  # the last is an outline's in the background over now
@@ -56,7 +56,8 @@ class BackgroundModel:
         self._background = np.zeros((0, 0, 3), np.uint8)
         self._grey = np.zeros((0, 0), np.uint8)
         self._turned_at = self._driven_at = self._ghosts_at = self._edges_at = -math.inf
-        self._target: Box | None = None
+        self.target: Box | None = None  # as last given to `learn`
+        self._target: Box | None = None  # in the small picture
         self.gaze: Angles | None = None
         self._stamp, self._exposure, self._unlearned = math.inf, 1.0, 0.0
 
@@ -92,7 +93,7 @@ class BackgroundModel:
 
     def learn(self, target: Box | None) -> None:
         """The background is not learned under the target, however long they stand."""
-        self._target = target and scale_box(target, self.scale)
+        self.target, self._target = target, target and scale_box(target, self.scale)
         self._unlearned += self.elapsed
         if not self._with_background or (self._unlearned < _LEARN_EVERY and self.turn is STILL):
             return
@@ -181,6 +182,10 @@ class BackgroundModel:
         if not self.known[inside].size or not (known := cv2.countNonZero(self.known[inside] | self._fixed[inside])):
             return 0.0, 0.0
         return cv2.countNonZero(self.foreground[inside]) / known, known / self.known[inside].size
+
+    def is_scenery(self, box: Box) -> bool:
+        covered, known = self.moving_share(box)
+        return known > _MOSTLY_KNOWN and covered < _BARELY_COVERED
 
     def _start_afresh(self) -> None:
         self._background, self._grey_before, self._edges_at = self.small.copy(), self._grey, -math.inf

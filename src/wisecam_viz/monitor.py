@@ -49,7 +49,8 @@ class Monitor(Stage[Settings]):
         who = f"person {points.target}, {points.confidence:4.0%}" if seen else "nobody seen"
         zoom = f" {points.zoom or 1:.1f}×" if head.zoom_max > 1 else ""
         used = f"{head.moves} moves, {head.joules:.1f} J modelled"
-        return f"{self._status.state(now):9}  {who:15}  pan {pan:+4.0f}° tilt {tilt:+3.0f}°{zoom}  {used}"
+        line = f"{self._status.state(now):9}  {who:15}  pan {pan:+4.0f}° tilt {tilt:+3.0f}°{zoom}  {used}"
+        return f"{line}  {self._status.network_trouble()}".rstrip()
 
     def summary(self, seconds: float) -> dict[str, Any]:
         head = self._status.head or HeadState()

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 from wisecam_core import Angles
 from wisecam_core.controls import NO_VIDEO_AFTER
 from wisecam_core.messages import pair
+from wisecam_detector.detection import NetworkState
 
 OK, WARN, ERROR, STALE = range(4)
 _USAGE_EVERY, _POWER_OVER = 2.0, 30  # s, and samples of those
+_BAR = 10  # characters
 
 
 class Diagnosis(NamedTuple):
@@ -68,6 +70,15 @@ class Status:
         if not self._usage or now - self._usage[-1][0] >= _USAGE_EVERY:
             self._usage.append((now, head.joules, head.moves))
 
+    def network_trouble(self) -> str:
+        """Why whatever moves is followed, unless the user asked for that."""
+        network, fetched = (self.points.network, self.points.fetched) if self.points else ("", 0.0)
+        if network == NetworkState.MISSING and fetched:
+            bar = ("█" * round(_BAR * fetched)).ljust(_BAR, "░")
+            return f"motion alone: fetching the person network {bar} {fetched:.0%}"
+        is_lacking = network in (NetworkState.MISSING, NetworkState.DAMAGED)
+        return f"motion alone: the person network is {network}" if is_lacking else ""
+
     def diagnoses(self, now: float) -> list[Diagnosis]:
         frames, usage = self._frames_at, list(self._usage)[-_POWER_OVER:]
         if not self.has_video(now):
@@ -76,8 +87,9 @@ class Status:
             rate, age = (len(frames) - 1) / max(frames[-1] - frames[0], 1e-3), self.points.age
             level, message = (WARN, "frames are old") if age > 1.5 else (WARN, "few frames") if rate < 4 else (OK, "ok")
             video = Diagnosis("video", level, message, {"frame rate (1/s)": rate, "frame age (s)": age})
+        detector = Diagnosis("detector", WARN if self.network_trouble() else OK, self.network_trouble() or "ok", {})
         if now - self._head_at > NO_VIDEO_AFTER:
-            return [video, Diagnosis("driver", STALE, "the driver is silent", {})]
+            return [video, Diagnosis("driver", STALE, "the driver is silent", {}), detector]
         watts = (usage[-1][1] - usage[0][1]) / max(usage[-1][0] - usage[0][0], 1.0)
         values = {
             "modelled turning power (W)": watts,
@@ -85,7 +97,7 @@ class Status:
             "moves": self.head.moves,
         }
         level, message = (OK, "ok") if self.head.responding else (ERROR, "the head does not answer")
-        return [video, Diagnosis("driver", level, message, values)]
+        return [video, Diagnosis("driver", level, message, values), detector]
 
     def for_page(self, now: float) -> dict[str, Any]:
         """Angles are in degrees."""

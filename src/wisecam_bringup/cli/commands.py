@@ -14,6 +14,7 @@ from wisecam_bringup.config.programs import PROFILES
 from wisecam_bringup.runtime.exit_codes import INTERRUPTED
 from wisecam_bringup.runtime.interrupts import ending_at_once
 from wisecam_core import WiseCamError
+from wisecam_detector.weights import fetch_with_bar
 from wisecam_policy.saved_controls import mark_start
 from wisecam_ros.network import NETWORK_VARIABLE, expect_lost_packets, uses_network
 from wisecam_ros.share import share_folder
@@ -24,7 +25,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     """Its `command` is to be called with it."""
     parser = argparse.ArgumentParser(prog="wisecam", description="Keeps one moving person in a pan-tilt camera's view.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for add in (_add_run, _add_replay, _add_discover, _add_calibrate, _add_eval, _add_train, _add_learned):
+    for add in (_add_run, _add_replay, _add_discover, _add_calibrate, _add_eval, _add_train, _add_learned, _add_fetch):
         add(commands.add_parser)
     return parser.parse_args(arguments)
 
@@ -231,6 +232,14 @@ def _learned(given: argparse.Namespace) -> None:
         forget(folder, given.person)
     else:
         show(folder)
+
+
+def _add_fetch(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
+    add_parser("fetch", help="fetch the person network now, and not on first use").set_defaults(command=_fetch)
+
+
+def _fetch(given: argparse.Namespace) -> None:
+    print(f"The person network is {fetch_with_bar()}")
 
 
 def _keep_apart(inputs: list[Path | None], outputs: list[Path | None]) -> None:

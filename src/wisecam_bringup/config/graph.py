@@ -54,6 +54,7 @@ class GraphConfig(Config):
             ),
             "learner": Wiring(actor=self.policy.model),
         }
-        wirings["recorder"] = Wiring(settings={name: settings.model_dump() for name, settings in vars(self).items()})
+        stages = vars(self) | ({"detector": self.detector.for_drawn_scene()} if self.camera.source == "sim" else {})
+        wirings["recorder"] = Wiring(settings={name: settings.model_dump() for name, settings in stages.items()})
         programs = {"driver": f"{self.driver.kind}_driver"}
-        return [NodePlan(programs.get(name, name), getattr(self, name), wirings.get(name)) for name in names]
+        return [NodePlan(programs.get(name, name), stages[name], wirings.get(name)) for name in names]

@@ -16,6 +16,8 @@ from wisecam_bringup.config.virtual import fit_to_video, use_emulated_head
 from wisecam_core import WiseCamError
 from wisecam_core.files import user_path
 from wisecam_core.settings import suggestion
+from wisecam_detector.detection import NetworkState
+from wisecam_detector.settings import ReidSettings
 from wisecam_onvif.login import Login
 from wisecam_ros.share import share_folder
 from wisecam_training import check_train_extra
@@ -69,6 +71,9 @@ def plan_replay(bag: Path, config: Path | None, changes: Sequence[str]) -> tuple
                 raise WiseCamError(
                     f"the bag was made with {node}.{name}={recorded[name]}; give a copy with --set, or none"
                 )
+    told = {one.network for one in recording.by_stamp["Detections"].values()}
+    if told and NetworkState.ON not in told and not values["detector"].get("model"):  # it was made on motion alone
+        values["detector"]["model"] = "none"
     plans = [NodePlan(node, PROGRAMS[node].settings.checked(node, values[node] | chosen[node])) for node in REPLAY]
     return plans, recording, chosen
 
@@ -99,6 +104,8 @@ def _load(profile: str, sim: bool, video: str, choices: Choices, name: str = "",
     if kind == "stepper":  # it is one camera, so one login serves both nodes
         for field in Login.model_fields.keys() & (camera | driver).keys():
             camera.setdefault(field, driver.setdefault(field, camera.get(field)))
+    for field in ReidSettings.model_fields.keys() & (values["detector"] | values["learner"]).keys():  # one serves both
+        values["detector"].setdefault(field, values["learner"].setdefault(field, values["detector"].get(field)))
     if camera.get("source") == "topic":  # its stamps should be those of exposure already
         camera["video_delay"] = chosen["camera"].get("video_delay", 0)
     if video:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from wisecam_bags.settings import PlayerSettings, RecorderSettings
 from wisecam_camera.settings import CameraSettings
 from wisecam_core.settings import Settings
-from wisecam_detector.detector import DetectorSettings
+from wisecam_detector.settings import DetectorSettings
 from wisecam_policy.settings import PolicySettings
 from wisecam_ptz_driver.servo import ServoSettings
 from wisecam_ptz_driver.settings import DriverSettings
