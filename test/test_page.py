@@ -79,7 +79,8 @@ def test_a_click_chooses_the_second_walker_and_a_pause_ends_all_moves(page, star
     page.locator("#economy").fill("0.9")
     page.click("#home")
     wait_until(listener, lambda: commands[-1].economy == 0.9 and abs(points[-1].gaze[0]) < 0.01)
-    assert page.locator("#clips a").count() == 2
+    # One for each walker, and one more since the pause ended the second's visit and they stayed.
+    expect(page.locator("#clips a")).to_have_count(3, timeout=15_000)
     assert not errors and all(one.removeprefix("blob:").startswith(url) for one in asked)
 
 

@@ -18,7 +18,6 @@ from wisecam_tracker.tracker import Sighting
 from wisecam_vision.background import BackgroundModel
 
 _DISMISSED_FOR = 3.0  # s out of sight, after which whoever was let go is a newcomer again
-_BLIND_AFTER = 0.5  # s
 _LONGER_IF_HIDDEN = 2.0  # times `wait_for`, before the very one who hides the target is taken up
 
 
@@ -107,7 +106,7 @@ class Chooser:
 
     def _goes_by_motion(self, target: Target) -> bool:
         """The network misses people in the dark and from above. With nobody else about, what moves then helps out."""
-        is_blind = _BLIND_AFTER < target.unconfirmed_for < UNCONFIRMED_FOR or target.is_below
+        is_blind = (not target.is_plain and target.unconfirmed_for < UNCONFIRMED_FOR) or target.is_below
         return not self._is_networks(target) or (is_blind and not target.tracker.has_neighbours)
 
     def _bores(self, target: Target) -> bool:

@@ -68,6 +68,13 @@ class PersonTracker(CorrelationTracker):
         self._awaited, self._answered_at = deque[_Frame](), -math.inf
         self.is_hidden = self._is_confirmed = False
 
+    def resume(self, scene: BackgroundModel, box: Box, velocity: tuple[float, float]) -> None:
+        super().resume(scene, box, velocity)
+        self.is_hidden = False
+        if self._crowd.is_alone:  # or the next look would put the filter back on whatever the track has
+            self._catch_up(scene.frame.stamp)
+            self._crowd.target.jump(box, velocity)
+
     def follow(self, scene: BackgroundModel) -> Sighting | None:
         followed = None
         if self.is_hidden and self._is_answered(scene):
@@ -91,7 +98,7 @@ class PersonTracker(CorrelationTracker):
     def correct(self, detections: Detections, scenes: Sequence[BackgroundModel], sighting: Sighting | None) -> Verdict:
         then, now, crowd = scenes[0], scenes[-1], self._crowd
         if not self._awaited or then.frame.stamp < self._awaited[0].stamp:
-            return Verdict(sighting, None)
+            return Verdict(sighting)
         followed, target, self._answered_at = self._catch_up(then.frame.stamp), crowd.target, then.frame.stamp
         held = Seen(followed.box, followed.confidence, look(then, followed.box)) if followed else None
         everyone = [_as_seen(one, then, detections.reid_cosine, self._grey) for one in detections.found]
@@ -104,7 +111,7 @@ class PersonTracker(CorrelationTracker):
             if not (sighting or self._motion.unseen_for):  # the caller doubted what the filter has
                 sighting = to_sighting(now, self._motion.box, held.score, None)
         elif own and own.score > (_OVERRULES if agreement > _SAME_SPOT else _TEACHES):
-            self.resume(then, own.box, velocity)
+            super().resume(then, own.box, velocity)
             sighting = self._follow_again(scenes[1:]) if scenes[1:] else to_sighting(now, own.box, own.score, None)
         elif self.is_hidden or (own and agreement <= _SAME_SPOT):
             self._motion = MotionModel(target.box, velocity, then.frame.lens.width)
@@ -112,9 +119,9 @@ class PersonTracker(CorrelationTracker):
             sighting = self._follow_again(scenes[1:]) if scenes[1:] else self._coasting(now)
         elif held and not own:
             target.place(held.box, _FILTER_ERROR)
-        if own:  # a faint box is neither for them nor against
-            return Verdict(sighting, None if detections.found[everyone.index(own)].faint else True)
-        return Verdict(sighting, False if detections.crop and detections.crop.shows(target.box) else None)
+        if own:
+            return Verdict(sighting, True, detections.found[everyone.index(own)])
+        return Verdict(sighting, detections.crop is not None and detections.crop.shows(target.box))
 
     def _step(self, scene: BackgroundModel) -> Sighting | None:
         sighting = self.follow(scene)

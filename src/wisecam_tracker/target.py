@@ -21,10 +21,11 @@ _SHIFTED, _SHRUNK, _GROWN = 0.5, 0.75, 1.33  # of their size, for someone who ha
 _DENIALS = 3  # looks in a row in which the network finds nobody there
 _DENIED_FOR, UNCONFIRMED_FOR = 1.0, 10.0  # s of that; the second for someone who walks, or walked there
 _STIR_MEMORY, _STIRRED, _FIDGETING = 1.0, 0.1, 0.3  # s, and shares of them; a moth passes sooner than the last
-_LIFELESS_AFTER, _STATUE_AFTER = 6.0, 120.0  # s without a stir: for one who has never moved, and one who seems to have
+_LIFELESS_AFTER, _STATUE_AFTER = 6.0, 120.0  # s without a stir; the second for one who moved and is plain to see
 _INSIDE, _GONE_AFTER = 0.6, 0.8  # the share of their box in the picture; s, for longer than a pole hides anyone
 _UNSURE_AFTER, _STANDS_AFTER = 0.5, 1.5  # s with an unchecked box; and in which someone new has not gone anywhere
 _AGREES, _SHARP, _WHOLE = 0.4, 0.75, 0.8  # a detection's overlap with the box, its score, and its share of the height
+_SURE, _BELIEF_RATE = 0.55, 0.25  # a mean score, and the share of it that a look renews
 _LONG_GAP = 1.5  # s unseen
 _LOOKS_FOR_A_CHOICE = 2  # the whole picture, and then a crop
 _log = logging.getLogger(__name__)
@@ -36,13 +37,14 @@ class Target:
     ) -> None:
         """The tracker has begun on this box."""
         self.tracker, self.number, self._scene, self.choice = tracker, number, scene, choice
-        self._began_at = self.seen_at = self.moved_at = self._stirred_at = scene.frame.stamp
+        self._began_at = self.seen_at = self.moved_at = scene.frame.stamp
         self._seen_toward = self._confirmed_toward = scene.frame.lens.to_angles(gaze, *box_middle(box))
         self._rested_toward, self._rested_height = self._seen_toward, box[3]  # from when they last moved
         self._presence, self._guard = Presence(scene, box, seen_moving=not choice), RunawayGuard()
         self.has_moved, self._misses = False, 0
         self.confirmed_at: float | None = None  # when the network last saw them; until it has, they may be anything
-        self._denials, self._denied_for, self._stirring = 0, 0.0, 0.0
+        self._denials, self._belief = 0, _SURE  # the second is a running mean of its scores
+        self._stirring, self._still_for = 0.0, 0.0
         self._must_stir = False  # before they are reported again
         self._hidden_toward: Angles | None = None
         self.is_over = self.is_fixture = False
@@ -73,6 +75,11 @@ class Target:
     @property
     def unconfirmed_for(self) -> float:
         return self._scene.frame.stamp - (self._began_at if self.confirmed_at is None else self.confirmed_at)
+
+    @property
+    def is_plain(self) -> bool:
+        """To the network. On a thing, or on someone in the dark, its scores flicker."""
+        return self._belief >= _SURE
 
     @property
     def is_below(self) -> bool:
@@ -118,16 +125,17 @@ class Target:
         if self.is_undecided:
             self._denials += 1
             return sighting
-        corrected, confirmed = self.tracker.correct(detections, scenes, sighting)
-        if confirmed and corrected:
-            self._note_confirmed(corrected, sighting, gaze)
-        if confirmed:
-            self.confirmed_at, self._denials, self._denied_for = detections.stamp, 0, 0.0
+        corrected, looked, own = self.tracker.correct(detections, scenes, sighting)
+        if not looked or (not own and scenes[0].is_being_turned):  # blur hides anyone
+            return corrected if sighting else None
+        self._belief += _BELIEF_RATE * ((own.score if own else 0.0) - self._belief)
+        if confirmed := own is not None and not own.faint:  # a faint box is neither for them nor against
+            if corrected:
+                self._note_confirmed(corrected, sighting, gaze)
+            self.confirmed_at, self._denials = detections.stamp, 0
             self._presence.recognise()
-        elif confirmed is not None and not (scenes[0].is_turning and scenes[0].is_motorised):  # blur hides anyone
-            self._denials += 1
-            self._denied_for = detections.stamp - (self.confirmed_at or detections.stamp)
-            self.is_over |= self.confirmed_at is None and self._denials >= _DENIALS
+        self._denials += own is None
+        self.is_over |= self.confirmed_at is None and self._denials >= _DENIALS
         if corrected is None or self.is_over or self._must_stir or not (sighting or confirmed):
             return None
         self._note(corrected, gaze)
@@ -194,7 +202,7 @@ class Target:
         away = angle_between(toward, self._confirmed_toward) * frame.lens.fx / math.sqrt(width * height)
         if had_gap and away > _SHIFTED:
             self._rested_toward, self._rested_height, self.has_moved = toward, height, False
-            self.moved_at = self._stirred_at = frame.stamp
+            self.moved_at = frame.stamp
             self._presence.has_walked_here = False
             self._must_stir, self._stirring = self._must_stir or self.unseen_for > _LONG_GAP, 0.0
         self._confirmed_toward = toward
@@ -203,7 +211,7 @@ class Target:
         """The network knows few people from straight above."""
         walks = self._scene.frame.stamp - self.moved_at < _WALKS_WITHIN
         patience = UNCONFIRMED_FOR if walks or self._presence.is_vouched_for or self.choice else _DENIED_FOR
-        return self._denials >= _DENIALS and self._denied_for > patience and not self.is_below
+        return self._denials >= _DENIALS and self.unconfirmed_for > patience and not self.is_below
 
     def _judge(self, sighting: Sighting, gaze: Angles) -> None:
         lens, stamp, (width, height) = self._scene.frame.lens, self._scene.frame.stamp, sighting.box[2:]
@@ -219,11 +227,12 @@ class Target:
         self._presence.check(self._scene, sighting.box, progressing=stamp - self.moved_at < _WALKS_WITHIN)
         if objection := self._guard.objection(stamp, gaze, lens, sighting.centroid):
             _log.warning("dropping target %d: %s", self.number, objection)
-        if self.moved_at == stamp or self._stirring > _FIDGETING:
-            self._stirred_at = stamp
+        is_alive = self._stirring > (_STIRRED if self.moved_at == stamp else _FIDGETING)
+        self._still_for = 0.0 if is_alive else self._still_for + self._scene.elapsed * (not self._scene.is_being_turned)
         if self.confirmed_at is None:
             idle = not (self.has_moved or self.choice) and stamp - self.moved_at > _PROBATION
         else:
-            lifeless = stamp - self._stirred_at > (_STATUE_AFTER if self.has_moved else _LIFELESS_AFTER)
-            idle = self.is_fixture = lifeless and not (self.choice or self._presence.has_walked_here or self._must_stir)
+            lifeless = self._still_for > (_STATUE_AFTER if self.has_moved and self.is_plain else _LIFELESS_AFTER)
+            has_arrived = self._presence.has_walked_here and self._presence.is_vouched_for
+            idle = self.is_fixture = lifeless and not (self.choice or has_arrived)
         self.is_over = bool(objection) or idle or self._presence.is_gone

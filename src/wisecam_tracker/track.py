@@ -49,10 +49,9 @@ class Track:
     """Its velocity is constant, and both axes share one covariance."""
 
     def __init__(self, seen: Seen, velocity: tuple[float, float] = (0.0, 0.0)) -> None:
-        self.box, self._last_placed, self.velocity = seen.box, seen.box, np.array(velocity, float)
+        self.jump(seen.box, velocity)
         self._looks, self._embeddings = _Memory(seen.look), None if seen.embedding is None else _Memory(seen.embedding)
-        self._covariance = np.diag([_BOX_ERROR**2, _FIRST_SPEED**2])
-        self.unseen_for = self.unplaced_for = 0.0  # s: by the network, and by the correlation filter too
+        self.unseen_for = 0.0  # s, by the network
         self.apart_for, self.claim = (
             math.inf,
             0.0,
@@ -63,6 +62,11 @@ class Track:
     def spread(self) -> float:
         """Of their place, in their own heights."""
         return math.sqrt(self._covariance[0, 0])
+
+    def jump(self, box: Box, velocity: tuple[float, float]) -> None:
+        self.box, self._last_placed, self.velocity = box, box, np.array(velocity, float)
+        self._covariance = np.diag([_BOX_ERROR**2, _FIRST_SPEED**2])
+        self.unplaced_for = 0.0  # s, by the network or the correlation filter
 
     def advance(self, seconds: float, turn: Array) -> None:
         self.box = box_around(*pair(box_middle(self.box) + seconds * self.velocity), *self.box[2:])

@@ -13,7 +13,7 @@ from wisecam_core import Angles, Box, Frame, Lens, WiseCamError
 from wisecam_core.arrays import Array, Picture
 from wisecam_core.clock import SteadyClock
 from wisecam_core.geometry import clip_box, scale_box, shared_area
-from wisecam_detector.detection import Crop, Detections
+from wisecam_detector.detection import Crop, Detection, Detections
 from wisecam_vision.background import BackgroundModel
 from wisecam_vision.intake import WORKING_SIDE, shrink
 
@@ -40,7 +40,8 @@ class Verdict(NamedTuple):
     """After a look by the network."""
 
     sighting: Sighting | None  # in the latest frame
-    confirmed: bool | None  # None if it did not look where the target is
+    looked: bool = False  # where the target is
+    own: Detection | None = None  # the target, if it found them
 
 
 class Tracker(ABC):
@@ -84,8 +85,8 @@ class Tracker(ABC):
         """`scenes` run from the frame that the network looked at to the latest, which the `sighting` is in."""
         box, self._answered_at = scenes[0].target, detections.stamp
         if box is None or detections.crop is None or not detections.crop.shows(box):
-            return Verdict(sighting, None)
-        return Verdict(sighting, any(shared_area(one.box, box) for one in detections.found))
+            return Verdict(sighting)
+        return Verdict(sighting, True, next((one for one in detections.found if shared_area(one.box, box)), None))
 
     @property
     def has_neighbours(self) -> bool:
