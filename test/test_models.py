@@ -9,6 +9,7 @@ import pytest
 from scenarios import HOME, LENS, Onlooker, walk, yard
 from wisecam_bringup.config.loading import load
 from wisecam_core import WiseCamError
+from wisecam_detector.classes import COCO, class_numbers
 from wisecam_detector.detection import Crop
 from wisecam_detector.detector import Detector
 from wisecam_detector.settings import DetectorSettings
@@ -19,7 +20,7 @@ OBJECTS = ((20, 24, 8, 16), 0, 0.9), ((21, 24, 8, 16), 0, 0.8), ((50, 30, 8, 8),
 FIRST, THIRD = (160, 160, 80, 160), (460, 260, 80, 80)  # of those, in a picture ten times as large
 
 
-def model_file(path, *outputs, **metadata):
+def model_file(path, *outputs, batch=1, **metadata):
     """Gives these outputs for any 64×64 picture, and like a real export takes no other size."""
     helper, real, tensor = onnx.helper, onnx.TensorProto.FLOAT, onnx.numpy_helper.from_array
     nodes = [
@@ -31,7 +32,7 @@ def model_file(path, *outputs, **metadata):
     graph = helper.make_graph(
         nodes,
         "fixed",
-        [helper.make_tensor_value_info("images", real, (1, 3, 64, 64))],
+        [helper.make_tensor_value_info("images", real, (batch, 3, 64, 64))],
         [helper.make_tensor_value_info(f"out{number}", real, None) for number in range(len(outputs))],
         [
             tensor(np.array([3 * 64 * 64]), "size"),
@@ -132,6 +133,17 @@ def test_a_model_without_names_has_those_of_coco(tmp_path):
 def test_by_default_a_models_first_class_is_followed_whatever_its_name(tmp_path):
     path = model_file(tmp_path / "m.onnx", ultralytics(), names=["fox", "hen", "cat"])
     assert [box for box, _ in found_by(path, DetectorSettings().classes)] == [pytest.approx(FIRST)]
+
+
+@pytest.mark.parametrize("name", ["model", "reid_model"])
+def test_a_model_that_cannot_run_on_one_picture_is_refused_at_the_start(tmp_path, name):
+    with pytest.raises(WiseCamError, match="does not run on one picture"):
+        Detector(DetectorSettings(**{name: str(model_file(tmp_path / "m.onnx", ultralytics(), batch=4))}))
+
+
+@pytest.mark.parametrize(("typed", "numbers"), [("cat, dog", [15, 16]), ("People", [0]), ("[0, teddy_bear]", [0, 77])])
+def test_classes_as_people_type_them(typed, numbers):
+    assert class_numbers(load("sim", changes=[f"detector.classes={typed}"]).detector.classes, COCO, 80) == numbers
 
 
 def test_a_mistyped_class_is_named_before_any_download():

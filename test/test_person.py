@@ -103,6 +103,12 @@ def test_a_statue_is_a_visitor_once_and_briefly(network):
     assert set(seen) == {0, 1} and seen.index(1) < 20 and not any(seen[150:])
 
 
+def test_a_statue_that_seems_to_fidget_in_the_rain_is_let_go_in_the_end(network, monkeypatch):
+    monkeypatch.setattr("wisecam_tracker.target._STATUE_AFTER", 8.0)
+    seen = [report.target for report, _ in watch(yard(STANDS, rain=True), 25)]
+    assert set(seen) == {0, 1} and not any(seen[110:])
+
+
 def test_a_statue_gives_way_to_a_walker(network):
     frames = list(watch(yard(STANDS, walk((0, 8, -8), (3, 8, -6), (8, 8, -1))), 7))
     assert on(frames[25][0], frames[25][1][0]) and on(frames[-1][0], frames[-1][1][1])
@@ -113,7 +119,7 @@ def test_someone_who_walked_in_may_stand_for_long(network):
     assert targets(frames) == {1} and all(on(report, people[0]) for report, people in frames[15:])
 
 
-@pytest.mark.parametrize(("depth", "share"), [(8, 0.5), (4.5, 0.25)])
+@pytest.mark.parametrize(("depth", "share"), [(8, 0.5), (4.5, 0.25), (11, 0.5)])
 def test_a_click_snaps_to_the_person(network, depth, share):
     def click(now, people):
         x, y = box_middle(people[1])[0], people[1][1] + share * people[1][3]

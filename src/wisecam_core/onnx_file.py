@@ -1,7 +1,8 @@
 """Opens ONNX models."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
@@ -26,6 +27,15 @@ def unless_damaged(use: Callable[[], T], instead: str) -> T | None:
     except DamagedModel as error:
         logging.getLogger(__name__).error("%s. Going on with %s.", str(error).rstrip(". "), instead)
         return None
+
+
+@contextmanager
+def run_on_trial(path: Path) -> Iterator[None]:
+    """Around a first run, so that a model which cannot run is refused at the start."""
+    try:
+        yield
+    except Exception as error:  # onnxruntime's errors share no narrower base
+        raise WiseCamError(f"the model {path} does not run on one picture: {' '.join(str(error).split())}") from None
 
 
 def open_model(path: Path, any_size: bool = False) -> onnxruntime.InferenceSession:

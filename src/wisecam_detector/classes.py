@@ -35,4 +35,4 @@ def class_numbers(wanted: Sequence[int | str], names: Sequence[str], count: int 
 
 
 def _plain(name: int | str) -> str:
-    return str(name).strip().lower().replace("_", " ")
+    return str(name).strip().lower().replace("_", " ").replace("people", "person")

@@ -28,7 +28,7 @@ class Network:
         if not (names_a_file(settings.model) or settings.uses_default_network):
             return
         reid = partial(ReidModel, user_path(settings.reid_model))
-        self._reid = unless_damaged(reid, "colours") if settings.reid_model else None
+        self._reid = unless_damaged(reid, "colours") if names_a_file(settings.reid_model) else None
         if names_a_file(settings.model):
             self._load(user_path(settings.model))
         else:

@@ -30,7 +30,8 @@ class DetectorNode(Stage[DetectorSettings]):
         self.listen(topics.CRITICAL_POINTS, lambda points: setattr(self, "_points", points))
         FrameInput(self, self._on_frame, takes=self._takes)
         self.work(self._recognise)
-        if self._detector.network.state == NetworkState.MISSING:  # nothing waits for a download to end
+        if self.settings.uses_default_network and self._detector.network.state != NetworkState.ON:
+            # Not by `work`: the node's end must not wait for a download.
             threading.Thread(target=self._fetch, name="fetch", daemon=True).start()
 
     def close(self) -> None:
@@ -59,12 +60,12 @@ class DetectorNode(Stage[DetectorSettings]):
         wait, told = _FIRST_WAIT, ""
         while True:
             try:
-                return self._detector.network.fetch()
+                self._detector.network.fetch()
             except WiseCamError as error:
                 if told != (told := str(error)) and not self.closing.is_set():
                     self.get_logger().warning(f"{told}. Following whatever moves, and trying again later.")
-            if self.closing.wait(wait):
-                return None
+            if self._detector.network.state == NetworkState.ON or self.closing.wait(wait):
+                return
             wait = min(2 * wait, _LONGEST_WAIT)
 
     def _publish(self, frame: Frame, stamp: float, differenced: bool, detections: Detections) -> None:

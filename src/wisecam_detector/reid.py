@@ -7,7 +7,7 @@ import numpy as np
 
 from wisecam_core import WiseCamError
 from wisecam_core.arrays import Array, Picture
-from wisecam_core.onnx_file import open_model
+from wisecam_core.onnx_file import open_model, run_on_trial
 
 _USUAL_INPUT = 256, 128  # height and width, if a model leaves them open
 _IMAGENET_MEAN, _IMAGENET_DEVIATION = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
@@ -22,6 +22,8 @@ class ReidModel:
         sides = zip(taken.shape[2:], _USUAL_INPUT, strict=True)
         height, width = (side if isinstance(side, int) else usual for side, usual in sides)
         self._input, self._size = taken.name, (width, height)
+        with run_on_trial(path):
+            self.embed(np.zeros((height, width, 3), np.uint8))
 
     def embed(self, person: Picture) -> Array | None:
         """A unit vector, of a BGR or BGRA picture."""

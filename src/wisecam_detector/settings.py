@@ -26,7 +26,9 @@ class DetectorSettings(ReidSettings):
     @classmethod
     def _of_one_type(cls, classes: Any) -> Any:
         """As a ROS parameter's items must be."""
-        words = [str(one).strip() for one in (classes if isinstance(classes, list | tuple) else [classes])]
+        words = [
+            str(one).strip() for one in (classes if isinstance(classes, list | tuple) else str(classes).split(","))
+        ]
         return [int(word) for word in words] if all(word.isdecimal() for word in words) else words
 
     @property

@@ -13,7 +13,7 @@ import numpy as np
 from wisecam_core import Box, WiseCamError
 from wisecam_core.arrays import Array, Picture
 from wisecam_core.geometry import box_slices, clip_box
-from wisecam_core.onnx_file import open_model
+from wisecam_core.onnx_file import open_model, run_on_trial
 from wisecam_detector.classes import class_numbers
 from wisecam_detector.detection import STRIDE, Crop
 from wisecam_detector.layouts import Layout, find_layout
@@ -40,14 +40,15 @@ class Yolo:
             raise WiseCamError(f"the model {path} has names or a kpt_shape that cannot be read") from None
         self._pose_numbers = math.prod(pose or [0])
         layout = None
-        with suppress(Exception):  # onnxruntime's errors share no narrower base
+        with suppress(WiseCamError), run_on_trial(path):
             layout = self._probe(_PROBE)[0]
         if layout is None:  # its own size is built into it
             self._model = open_model(path)
             sides = self._model.get_inputs()[0].shape[:1:-1]
             width, height = (side if isinstance(side, int) else _USUAL_SIDE for side in sides)
             self._only_size = width, height
-            layout, shape = self._probe(self._only_size)
+            with run_on_trial(path):
+                layout, shape = self._probe(self._only_size)
             if layout is None:
                 raise WiseCamError(
                     f"the model {path} gives {shape}, not the boxes and scores of YOLOX, YOLOv5 or Ultralytics"

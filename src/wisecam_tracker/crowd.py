@@ -15,7 +15,7 @@ _SOMEONE = 0.3  # the least score of a new neighbour
 # Costs are negative logarithms of likelihoods.
 _UNSEEN, _UNSEEN_ALONE = 6.7, 9.5  # with nobody else about, whoever turns up in their place is likelier them
 _FILTER_MISLEADS, _FILTER_LEFT = 3.0, 1.5
-_PER_UNLIKENESS, _WORST_LOOK = 30.0, 13.0
+_PER_UNLIKENESS, _WORST_LOOK = 38.0, 13.0
 _CHANGED, _CHANGES = 2.0, 10.0  # at most, for a look that is new to all tracks; more for its unlikeness and each second
 _UNDER_INFRARED = 0.25  # of the last: how bright someone is depends on where the lamp points
 _USUAL_LIKENESS, _OWN_LEAD = 0.92, 0.14  # the second is what the target needs over a neighbour in the same place

@@ -29,7 +29,7 @@ class TrackerNode(Stage[TrackerSettings]):
         self._portraits, self._portrayed_at = self.create_publisher(*topics.PORTRAIT), 0.0
         self._poses = PoseInput(self, topics.JOINT_STATES)
         self._offered: list[msg.Detections] = []
-        self._latest = msg.Detections()
+        self._latest, self._lead = msg.Detections(), 0.0
         self._selection: Select | None = None
         self._head, self._called_home, self._tracked_at = msg.HeadState(), False, math.inf
         self.listen(topics.ROTATION_COMMAND, self._on_command)
@@ -61,7 +61,8 @@ class TrackerNode(Stage[TrackerSettings]):
             self.get_logger().warning("the picture is frozen although the head has turned", throttle_duration_sec=30.0)
             return
         self._tracked_at, lead = time.monotonic(), self._steady.lead
-        # What seems to lie far ahead is from before the clock was set back.
+        if lead != self._lead:  # the clock was set back, and what is on its way is of before that
+            self._offered, self._lead = [], lead
         offered = [one for one in self._offered if to_seconds(one.header.stamp) < stamp + NO_VIDEO_AFTER]
         selection, dismissed = self._selection, self._called_home
         self._offered, self._selection, self._called_home = [], None, False

@@ -59,8 +59,7 @@ class Presence:
         self.is_vouched_for = walking or (self.has_walked_here and hides)
         if self.is_vouched_for and hides and covered * known > _WELL_COVERED:
             self._portrait = picture
-        fidgets = stirs and not any(map(scene.stirs, _strips(box)))
-        stands_out = fidgets or contrast > max(_LEAST_CONTRAST, _AS_USUAL * self._usual_contrast)
+        stands_out = fidgets(scene, box) or contrast > max(_LEAST_CONTRAST, _AS_USUAL * self._usual_contrast)
         if self.is_vouched_for or (not empty and (stands_out or self._is_unchanged(picture))):
             rate = 1 - math.exp(-seconds / (_WALKING_MEMORY if walking else _STANDING_MEMORY))
             self._colours += rate * (colours - self._colours)
@@ -90,6 +89,11 @@ class Presence:
         if self._portrait is None:
             return False
         return cv2.matchTemplate(picture, self._portrait[2:-2, 2:-2], cv2.TM_CCOEFF_NORMED).max() > _SAME_PICTURE
+
+
+def fidgets(scene: BackgroundModel, box: Box) -> bool:
+    """Rain, leaves and a turn stir what is beside the box too."""
+    return not scene.is_turning and scene.stirs(box) and not any(map(scene.stirs, _strips(box)))
 
 
 def _strips(box: Box) -> list[Box]:

@@ -33,12 +33,14 @@ def look(scene: BackgroundModel, box: Box) -> Array:
     After a turn the background is not known, so the colours beside them count as background too. From one visit to
     the next those differ, and taking them out would do harm.
     """
+    showing = cut(scene.background_showing, scale_box(box, scene.scale), _LOOK_SIZE)
+    if is_grey(scene.small):  # then every shade is beside them too
+        return _colour_look(patch(scene, box, _LOOK_SIZE), showing)
     width, height = _LOOK_SIZE
     wide = patch(scene, (box[0] - box[2] / 2, box[1], 2 * box[2], box[3]), (2 * width, height))
     bins, middle = colour_bins(wide), np.s_[:, width // 2 : -width // 2]
     inside, beside = (np.bincount(bins[part].ravel(), minlength=BINS) / bins[part].size for part in (_INSIDE, _BESIDE))
     common = np.minimum(255 * _AS_COMMON * beside / (beside + inside + 1e-9), 255).astype(np.uint8)[bins[middle]]
-    showing = cut(scene.background_showing, scale_box(box, scene.scale), _LOOK_SIZE)
     return _colour_look(np.ascontiguousarray(wide[middle]), np.maximum(common, showing))
 
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wisecam_core import Box
+from wisecam_core import Box, Lens
 from wisecam_core.controls import Select
 from wisecam_core.geometry import box_around, box_middle, overlap, shared_area
-from wisecam_detector.detection import Detection
+from wisecam_detector.detection import Crop, Detection
 from wisecam_tracker.history import SMALLEST_SIDE, History
 from wisecam_tracker.silhouette import moving_boxes
 from wisecam_vision.background import BackgroundModel
@@ -16,11 +16,17 @@ from wisecam_vision.background import BackgroundModel
 _MOSTLY_BACKGROUND = 0.2  # the covered share of a chosen box; they may have stood long enough to be taken for it
 _CLICK_WIDTH, _CLICK_HEIGHT, _LEAST_CLICKED = 1 / 10, 1 / 4, 1 / 16  # of the picture's height
 _BESIDE, _AROUND_THEM = 0.15, 0.5  # how far a click may miss, in their longer side; a dragged box's overlap
+_SIZES = 1.0, 0.4, 2.5  # times that of the box that was guessed
 
 
 class Choice(NamedTuple):
     box: Box  # in the latest frame
     clicked: bool
+
+    def crop(self, box: Box, lens: Lens, tries: int) -> Crop:
+        """A click tells nothing of their size, so each try is for another."""
+        size = _SIZES[tries % len(_SIZES)] if self.clicked else 1.0
+        return Crop.around(box_around(*box_middle(box), size * box[2], size * box[3]), lens, (0.5, 0.5))
 
     def meant(self, box: Box, found: list[Detection]) -> Detection | None:
         """Of those whom the network found in a frame where the chosen box had got to `box`."""

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from wisecam_core import Angles, Box
 from wisecam_core.geometry import angle_between, box_around, box_middle, overlap, share_within, shared_area
 from wisecam_detector.detection import Crop, Detection, Detections
-from wisecam_tracker.presence import Presence
+from wisecam_tracker.presence import Presence, fidgets
 from wisecam_tracker.runaway import RunawayGuard
 from wisecam_tracker.selection import Choice
 from wisecam_tracker.tracker import Sighting, Tracker
@@ -27,7 +27,7 @@ _UNSURE_AFTER, _STANDS_AFTER = 0.5, 1.5  # s with an unchecked box; and in which
 _AGREES, _SHARP, _WHOLE = 0.4, 0.75, 0.8  # a detection's overlap with the box, its score, and its share of the height
 _SURE, _BELIEF_RATE = 0.55, 0.25  # a mean score, and the share of it that a look renews
 _LONG_GAP = 1.5  # s unseen
-_LOOKS_FOR_A_CHOICE = 2  # the whole picture, and then a crop
+_LOOKS_FOR_A_CLICK, _LOOKS_FOR_A_DRAG = 4, 3  # any longer, and a passer-by would be taken for them
 _log = logging.getLogger(__name__)
 
 
@@ -44,7 +44,7 @@ class Target:
         self.has_moved, self._misses = False, 0
         self.confirmed_at: float | None = None  # when the network last saw them; until it has, they may be anything
         self._denials, self._belief = 0, _SURE  # the second is a running mean of its scores
-        self._stirring, self._still_for = 0.0, 0.0
+        self._stirring = self._fidgeting = self._still_for = 0.0
         self._must_stir = False  # before they are reported again
         self._hidden_toward: Angles | None = None
         self.is_over = self.is_fixture = False
@@ -62,7 +62,8 @@ class Target:
     @property
     def is_undecided(self) -> bool:
         """Whether the user chose a person or a thing."""
-        return bool(self.choice) and self.confirmed_at is None and self._denials < _LOOKS_FOR_A_CHOICE
+        looks = _LOOKS_FOR_A_CLICK if self.choice and self.choice.clicked else _LOOKS_FOR_A_DRAG
+        return bool(self.choice) and self.confirmed_at is None and self._denials < looks
 
     @property
     def is_thing(self) -> bool:
@@ -105,8 +106,8 @@ class Target:
         return box is None or share_within(box, lens.width, lens.height) < _INSIDE or self.unconfirmed_for > _GONE_AFTER
 
     def wanted_crop(self) -> Crop | None:
-        if self.is_undecided and not self._denials:
-            return Crop.whole(self._scene.frame.lens)
+        if self.choice and self.is_undecided and (box := self.tracker.whereabouts):
+            return self.choice.crop(box, self._scene.frame.lens, self._denials)
         return None if self.is_thing else self.tracker.wanted_crop(self._scene)
 
     def meant(self, detections: Detections, then: BackgroundModel) -> Detection | None:
@@ -123,7 +124,9 @@ class Target:
         if self.is_thing or detections.stamp < self._began_at:
             return sighting
         if self.is_undecided:
-            self._denials += 1
+            box, crop = scenes[0].target, detections.crop
+            shown = box is None or (crop and shared_area(crop.box, box_around(*box_middle(box), 1, 1)))
+            self._denials += bool(shown) and not scenes[0].is_being_turned
             return sighting
         corrected, looked, own = self.tracker.correct(detections, scenes, sighting)
         if not looked or (not own and scenes[0].is_being_turned):  # blur hides anyone
@@ -217,7 +220,8 @@ class Target:
         lens, stamp, (width, height) = self._scene.frame.lens, self._scene.frame.stamp, sighting.box[2:]
         shift = math.dist(lens.to_pixel(gaze, self._rested_toward), sighting.centroid)
         stirs = not self._scene.is_being_turned and self._scene.stirs(sighting.box)
-        self._stirring += (stirs - self._stirring) * (1 - math.exp(-self._scene.elapsed / _STIR_MEMORY))
+        rate = 1 - math.exp(-self._scene.elapsed / _STIR_MEMORY)
+        self._stirring += (stirs - self._stirring) * rate
         self._must_stir &= self._stirring <= _STIRRED
         shifted = shift > _SHIFTED * math.sqrt(width * height) or not _SHRUNK < height / self._rested_height < _GROWN
         # The network's box on a thing can jump about, but the thing is scenery.
@@ -227,12 +231,16 @@ class Target:
         self._presence.check(self._scene, sighting.box, progressing=stamp - self.moved_at < _WALKS_WITHIN)
         if objection := self._guard.objection(stamp, gaze, lens, sighting.centroid):
             _log.warning("dropping target %d: %s", self.number, objection)
-        is_alive = self._stirring > (_STIRRED if self.moved_at == stamp else _FIDGETING)
+        self._fidgeting += ((stirs and fidgets(self._scene, sighting.box)) - self._fidgeting) * rate
+        is_alive = self._fidgeting > _FIDGETING or (self.moved_at == stamp and self._stirring > _STIRRED)
         self._still_for = 0.0 if is_alive else self._still_for + self._scene.elapsed * (not self._scene.is_being_turned)
         if self.confirmed_at is None:
             idle = not (self.has_moved or self.choice) and stamp - self.moved_at > _PROBATION
         else:
             lifeless = self._still_for > (_STATUE_AFTER if self.has_moved and self.is_plain else _LIFELESS_AFTER)
             has_arrived = self._presence.has_walked_here and self._presence.is_vouched_for
-            idle = self.is_fixture = lifeless and not (self.choice or has_arrived)
+            # In the rain anything may seem to fidget, but nobody does so for ever without a step.
+            is_rooted = not self.has_moved and stamp - self.moved_at > _STATUE_AFTER
+            idle = (lifeless or is_rooted) and not (self.choice or has_arrived)
+            self.is_fixture = idle and not self.has_moved
         self.is_over = bool(objection) or idle or self._presence.is_gone

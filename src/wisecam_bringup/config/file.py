@@ -100,7 +100,7 @@ def _parameters(body: Any, path: Path, node: str) -> dict[str, Any]:
 def files_among(values: dict[str, Any]) -> dict[str, str]:
     """Those of a node's parameters that name a file."""
     named = {name: values[name] for name in FILES & values.keys() if values[name] and isinstance(values[name], str)}
-    return {name: file for name, file in named.items() if name != "model" or names_a_file(file)}
+    return {name: file for name, file in named.items() if not name.endswith("model") or names_a_file(file)}
 
 
 def _cameras(listed: Any, path: Path) -> dict[str, Path | None]:

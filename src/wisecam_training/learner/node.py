@@ -9,7 +9,7 @@ import numpy as np
 from sensor_msgs.msg import Image
 from wisecam.msg import Actor, CriticalPoints, HeadState, RotationCommand
 
-from wisecam_core.files import user_path
+from wisecam_core.files import names_a_file, user_path
 from wisecam_core.messages import to_observation, to_seconds
 from wisecam_core.onnx_file import unless_damaged
 from wisecam_ros import topics
@@ -34,7 +34,7 @@ class LearnerNode(Stage[LearnerSettings]):
         settings = self.settings
         by_model = partial(ModelDescriber, user_path(settings.reid_model), settings.reid_cosine)
         self._describer: Describer = (
-            unless_damaged(by_model, "colours") if settings.reid_model else None
+            unless_damaged(by_model, "colours") if names_a_file(settings.reid_model) else None
         ) or ColourDescriber()
         self._store = Store(user_path(settings.store) / self.get_namespace()[1:], settings.store_mb * 1e6)
         self._store.lock()
