@@ -51,6 +51,7 @@ def load_model(source: str | bytes, name: str) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # A pool's idle threads would spin.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_mem_pattern = False  # it would plan, and keep, memory for every size of crop
     options.log_severity_level = 4  # what it would print, it also raises
     try:
         return onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])

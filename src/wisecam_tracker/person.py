@@ -9,7 +9,6 @@ from typing import NamedTuple
 from wisecam_core import Box
 from wisecam_core.arrays import Array, Picture
 from wisecam_core.geometry import box_around, box_middle, overlap, share_within
-from wisecam_core.messages import pair
 from wisecam_detector.detection import Crop, Detection, Detections, NetworkState
 from wisecam_detector.network import Network
 from wisecam_detector.settings import DetectorSettings
@@ -21,7 +20,7 @@ from wisecam_tracker.track import Seen
 from wisecam_tracker.tracker import Sighting, Verdict
 from wisecam_vision.background import BackgroundModel
 
-_LOOK_EVERY, _ALONE_EVERY, _ANSWERS_WITHIN, _SEARCHES_AFTER = 0.13, 0.3, 2.0, 0.5  # s
+_LOOK_EVERY, _ALONE_EVERY, _ANSWERS_WITHIN, _SEARCHES_AFTER = 0.15, 0.3, 2.0, 0.5  # s
 _BESIDE, _ABOVE = 0.65, 0.3  # see `Crop.around`; wide enough to know a neighbour before they meet
 _COASTS_FOR, _HIDDEN_COASTS_FOR, _COASTING = 0.3, 0.6, 0.3  # s that they walk on unseen, twice; that box's confidence
 _SIZE_PULL, _FILTER_ERROR = 0.7, 2.0  # the share of a size that a look corrects; the filter's error in the network's
@@ -105,7 +104,7 @@ class PersonTracker(CorrelationTracker):
         own = crowd.sort_out(everyone, held)
         self._is_confirmed = own is not None
         self.is_hidden = not own and crowd.is_taken(held or Seen(target.box, 0.0, look(then, target.box)))
-        agreement, velocity = overlap(own.box, held.box) if own and held else 0.0, pair(target.velocity)
+        agreement, velocity = overlap(own.box, held.box) if own and held else 0.0, target.velocity
         if own and held and agreement > AGREES:
             self._resize((max(own.box[2:]) / max(held.box[2:])) ** (_SIZE_PULL * own.score))
             if not (sighting or self._motion.unseen_for):  # the caller doubted what the filter has

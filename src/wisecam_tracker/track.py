@@ -61,33 +61,37 @@ class Track:
     @property
     def spread(self) -> float:
         """Of their place, in their own heights."""
-        return math.sqrt(self._covariance[0, 0])
+        return math.sqrt(self._covariance[0])
 
     def jump(self, box: Box, velocity: tuple[float, float]) -> None:
-        self.box, self._last_placed, self.velocity = box, box, np.array(velocity, float)
-        self._covariance = np.diag([_BOX_ERROR**2, _FIRST_SPEED**2])
+        self.box, self._last_placed, self.velocity = box, box, velocity
+        self._covariance = _BOX_ERROR**2, 0.0, _FIRST_SPEED**2  # of place, of both, of speed
         self.unplaced_for = 0.0  # s, by the network or the correlation filter
 
     def advance(self, seconds: float, turn: Array) -> None:
-        self.box = box_around(*pair(box_middle(self.box) + seconds * self.velocity), *self.box[2:])
+        (left, top, width, height), (across, down) = self.box, self.velocity
+        self.box = left + seconds * across, top + seconds * down, width, height
         if turn is not STILL:
             self.box, self._last_placed = carry_box(self.box, turn), carry_box(self._last_placed, turn)
-        step = np.array([[1, seconds], [0, keep := math.exp(-seconds / _COASTS_FOR)]])
-        self.velocity *= keep if self.unplaced_for > _LOST_AFTER else 1.0
-        self._covariance = step @ self._covariance @ step.T + np.diag([0, _ACCELERATION**2 * seconds])
+        keep, (place, both, speed) = math.exp(-seconds / _COASTS_FOR), self._covariance
+        if self.unplaced_for > _LOST_AFTER:
+            self.velocity = keep * across, keep * down
+        place, both = place + seconds * (2 * both + seconds * speed), keep * (both + seconds * speed)
+        self._covariance = place, both, keep**2 * speed + _ACCELERATION**2 * seconds
         self.unseen_for += seconds
         self.unplaced_for += seconds
         self.apart_for += seconds
 
     def place(self, box: Box, error: float) -> None:
         """`error` is in those of a clear box from the network."""
-        gain = self._covariance[0] / (self._covariance[0, 0] + (error * _BOX_ERROR) ** 2)
+        place, both, speed = self._covariance
+        gain, speed_gain = (one / (place + (error * _BOX_ERROR) ** 2) for one in (place, both))
         miss = np.subtract(box_middle(box), box_middle(self.box))
         rate = 1 - math.exp(-self.unplaced_for / _SIZE_MEMORY / error)
         sides = self.box[2:] + rate * np.subtract(box[2:], self.box[2:])
-        self.box = box_around(*pair(box_middle(self.box) + gain[0] * miss), *pair(sides))
-        self.velocity += gain[1] * miss
-        self._covariance -= np.outer(gain, self._covariance[0])
+        self.box = box_around(*pair(box_middle(self.box) + gain * miss), *pair(sides))
+        self.velocity = pair(self.velocity + speed_gain * miss)
+        self._covariance = place - gain * place, both - gain * both, speed - speed_gain * both
         self._last_placed, self.unplaced_for = self.box, 0.0
 
     def see(self, seen: Seen) -> None:
@@ -118,7 +122,7 @@ class Track:
         is_lost = expected is None and self.unplaced_for > _LOST_AFTER
         if is_lost and seen.is_doubtful and overlap(seen.box, self._last_placed) < _SAME_PLACE:
             return math.inf
-        variance = _BOX_ERROR**2 + (_BOX_ERROR**2 if expected else self._covariance[0, 0])
+        variance = _BOX_ERROR**2 + (_BOX_ERROR**2 if expected else self._covariance[0])
         size, box = max(self.box[2:]), seen.box
         away = (math.dist(box_middle(box), box_middle(expected or self.box)) / size) ** 2 / variance
         resized = math.log(max(box[2:]) / size) / (_SIZE_ERROR + _SIZE_DRIFT * min(self.unplaced_for, _DRIFTS_FOR))
