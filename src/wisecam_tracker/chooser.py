@@ -51,9 +51,12 @@ class Chooser:
             return None
         target, watched = self.target, filter(None, (self.target, self._awaited, self._dismissed))
         own = next(filter(None, (one.wanted_crop() for one in watched)), None)
-        seeks = self._is_vacant() or (target and target.only_stands)
-        newcomer = self._lookout.wanted_crop(self._scene.frame.lens) if seeks else None
-        return (own or newcomer) if target and not target.is_missed else (newcomer or own)
+        vacant, is_missed = self._is_vacant(), bool(target and target.is_missed)
+        seeks = vacant or (target and (is_missed or target.only_stands))
+        newcomer = (
+            self._lookout.wanted_crop(self._scene.frame.lens, ready_too=not is_missed or vacant) if seeks else None
+        )
+        return (newcomer or own) if vacant else (own or newcomer)
 
     def offer(self, detections: Detections) -> None:
         self._has_network = detections.network == NetworkState.ON

@@ -45,8 +45,10 @@ class Lookout:
         for one in self._prospects if scene.is_turning else ():
             one.carry(scene.turn)
 
-    def wanted_crop(self, lens: Lens) -> Crop | None:
-        best = max((one for one in self._prospects if one.looks_left > 0), key=lambda one: one.promise, default=None)
+    def wanted_crop(self, lens: Lens, ready_too: bool) -> Crop | None:
+        """One who is ready needs only the look in which they are taken up."""
+        unsettled = [one for one in self._prospects if one.looks_left > 0 and (ready_too or not one.is_ready)]
+        best = max(unsettled, key=lambda one: one.promise, default=None)
         return Crop.around(best.box, lens, _MARGINS) if best else None
 
     def consider(self, detections: Detections, scenes: Sequence[BackgroundModel], gaze: Angles) -> list[Detection]:
@@ -64,8 +66,8 @@ class Lookout:
             else:
                 self._prospects.append(prospect := Prospect(box, theirs, then))
             prospect.see(one, box, theirs, then, alone=all(other.faint for other in touching))
-            is_someone = prospect.shows_life or (prospect.looks_left <= 0 and self._is_plain(one, then, gaze))
-            if prospect.is_believed and is_someone and not one.faint:
+            is_still = prospect.is_believed and prospect.looks_left <= 0 and self._is_plain(one, then, gaze)
+            if (prospect.is_ready or is_still) and not one.faint:
                 newcomers.append(replace(one, velocity=prospect.velocity or (0.0, 0.0), moving=bool(prospect.velocity)))
         shown = detections.crop._replace(box=_carried(detections.crop.box, scenes))
         for prospect in missed:

@@ -21,8 +21,9 @@ from wisecam_tracker.tracker import Sighting, Verdict
 from wisecam_vision.background import BackgroundModel
 
 _LOOK_EVERY, _ALONE_EVERY, _ANSWERS_WITHIN, _SEARCHES_AFTER = 0.15, 0.3, 2.0, 0.5  # s
-_BESIDE, _ABOVE = 0.65, 0.3  # see `Crop.around`; wide enough to know a neighbour before they meet
-_COASTS_FOR, _HIDDEN_COASTS_FOR, _COASTING = 0.3, 0.6, 0.3  # s that they walk on unseen, twice; that box's confidence
+_BESIDE, _BESIDE_ALONE, _ABOVE = 0.65, 1.1, 0.3  # see `Crop.around`; wide enough to know a neighbour before they meet
+# s for which they are taken to walk on unseen, the second while something passes before them; that box's confidence
+_COASTS_FOR, _HIDDEN_COASTS_FOR, _COASTING = 0.22, 0.6, 0.3
 _SIZE_PULL, _FILTER_ERROR = 0.7, 2.0  # the share of a size that a look corrects; the filter's error in the network's
 # The filter learns afresh from a box of the first score; of the second, if it holds something that overlaps the box.
 _TEACHES, _OVERRULES, _SAME_SPOT = 0.45, 0.65, 0.1
@@ -87,12 +88,14 @@ class PersonTracker(CorrelationTracker):
 
     def wanted_crop(self, scene: BackgroundModel) -> Crop | None:
         target, is_followed = self._crowd.target, not self._motion.unseen_for
-        alone = self._is_confirmed and is_followed and not self._crowd.neighbours
+        # Only a clean silhouette shows that nobody is coming.
+        is_clear = self._body.is_confirmed and self._body.alone_for > _ALONE_EVERY and not scene.is_being_turned
+        alone = self._is_confirmed and is_followed and is_clear and not self._crowd.neighbours
         if scene.frame.stamp - self._answered_at < (_ALONE_EVERY if alone else _LOOK_EVERY):
             return None
         doubt = 0.0 if is_followed else target.spread
         box = box_around(*box_middle(self._motion.box), *target.box[2:])
-        return Crop.around(box, scene.frame.lens, (_BESIDE + 2 * doubt, _ABOVE + doubt))
+        return Crop.around(box, scene.frame.lens, ((_BESIDE_ALONE if alone else _BESIDE) + 2 * doubt, _ABOVE + doubt))
 
     def correct(self, detections: Detections, scenes: Sequence[BackgroundModel], sighting: Sighting | None) -> Verdict:
         then, now, crowd = scenes[0], scenes[-1], self._crowd
@@ -141,7 +144,8 @@ class PersonTracker(CorrelationTracker):
     def _coasting(self, scene: BackgroundModel) -> Sighting | None:
         """Not in a turn of the head: its blur spoils their speed, and the head would be sent after that."""
         motion, lens = self._motion, scene.frame.lens
-        is_brief = motion.unseen_for < (_HIDDEN_COASTS_FOR if self.is_hidden else _COASTS_FOR)
+        is_passed = self.is_hidden or (scene.stirs(motion.box) and not scene.is_scenery(motion.box))
+        is_brief = motion.unseen_for < (_HIDDEN_COASTS_FOR if is_passed else _COASTS_FOR)
         is_inside = share_within(motion.box, lens.width, lens.height) > _IN_PICTURE
         if is_brief and is_inside and self._is_answered(scene) and not scene.is_being_turned:
             return to_sighting(scene, motion.box, _COASTING, None)

@@ -30,6 +30,7 @@ class Prospect:
         self.box, self._look, self.seen_at = box, look, then.frame.stamp
         self._origin, self._origin_at = box, -math.inf  # what a step or a fidget is measured from
         self._surround: Picture | None = None  # there, unless the camera has turned
+        self._latest: Picture | None = None  # the same, at the last look
         self.evidence, self.looks_left, self._fidgets = 0.0, _LOOKS, 0
         self.velocity: tuple[float, float] | None = None  # if they walk
 
@@ -38,13 +39,14 @@ class Prospect:
         return self.evidence >= _BELIEVED
 
     @property
-    def shows_life(self) -> bool:
-        return self.velocity is not None or self._fidgets >= _FIDGETING
+    def is_ready(self) -> bool:
+        """Believed, and alive."""
+        return self.is_believed and (self.velocity is not None or self._fidgets >= _FIDGETING)
 
     @property
-    def promise(self) -> tuple[int, float]:
+    def promise(self) -> tuple[bool, int, float]:
         """A look that finds them well keeps them the most promising."""
-        return self._fidgets, self.looks_left + self.evidence * _LOOKS / _MOST_EVIDENCE / 2
+        return self.is_ready, self._fidgets, self.looks_left + self.evidence * _LOOKS / _MOST_EVIDENCE / 2
 
     def carry(self, turn: Array) -> None:
         self.box, self._origin, self._surround = carry_box(self.box, turn), carry_box(self._origin, turn), None
@@ -65,14 +67,18 @@ class Prospect:
         stamp, is_still = then.frame.stamp, box == one.box
         self.box, self._look, self.seen_at, self.looks_left = box, look, stamp, self.looks_left - 1
         self.evidence = min(self.evidence + one.score * (not one.faint) * (1 + one.moving), _MOST_EVIDENCE)
-        inside, beside = self._change(then) if is_still and self._surround is not None else (1.0, 1.0)
+        now = _surround(then, self._origin) if is_still and self._surround is not None else None
+        inside, beside = _change(self._latest, now)
         self._fidgets = self._fidgets + 1 if alone and inside > max(_CHANGED, _OVER_BESIDE * beside) else 0
         # One statue beside another would look like a step, but for the pixels where it began.
-        step = self._step(box, stamp - self._origin_at) if inside > _CHANGED else None
+        self._latest, has_changed = now, _change(self._surround, now)[0] > _CHANGED
+        step = self._step(box, stamp - self._origin_at) if has_changed else None
         self.velocity = step or (one.velocity if one.moving else None)
         if stamp - self._origin_at > _LATELY:
             self._origin, self._origin_at, self._surround = box, stamp, _surround(then, box) if is_still else None
-            self.looks_left = _LOOKS - 1 if self.velocity or self._fidgets else self.looks_left
+            self._latest = self._surround
+        if self.is_ready or self._fidgets or (self.is_believed and _CHANGED < inside < 1):  # steps can be slow
+            self.looks_left = max(self.looks_left, 1)
 
     def _step(self, box: Box, seconds: float) -> tuple[float, float] | None:
         """What passes before them moves one side of their box. A step moves both."""
@@ -81,12 +87,13 @@ class Prospect:
         both = np.minimum(np.abs(near), np.abs(far))[near * far > 0].max(initial=0.0)
         return pair((near + far) / 2 / seconds) if both > _A_STEP * max(box[2:]) and seconds > 0 else None
 
-    def _change(self, then: BackgroundModel) -> tuple[float, float]:
-        """The changed share of the origin's box, and the larger of those beside it."""
-        assert self._surround is not None
-        now = _surround(then, self._origin)
-        changed = np.abs(now - np.median((now + 1.0) / (self._surround + 1.0)) * self._surround) > _STIRS
-        return float(changed[_INSIDE].mean()), float(max(changed[_LEFT].mean(), changed[_RIGHT].mean()))
+
+def _change(before: Picture | None, now: Picture | None) -> tuple[float, float]:
+    """The changed share of the box, and the larger of those beside it. After a turn, all has changed."""
+    if before is None or now is None:
+        return 1.0, 1.0
+    changed = np.abs(now - np.median((now + 1.0) / (before + 1.0)) * before) > _STIRS
+    return float(changed[_INSIDE].mean()), float(max(changed[_LEFT].mean(), changed[_RIGHT].mean()))
 
 
 def _surround(scene: BackgroundModel, box: Box) -> Picture:

@@ -22,7 +22,8 @@ _DENIALS = 3  # looks in a row in which the network finds nobody there
 _DENIED_FOR, UNCONFIRMED_FOR = 1.0, 10.0  # s of that; the second for someone who walks, or walked there
 _STIR_MEMORY, _STIRRED, _FIDGETING = 1.0, 0.1, 0.3  # s, and shares of them; a moth passes sooner than the last
 _LIFELESS_AFTER, _STATUE_AFTER = 6.0, 120.0  # s without a stir; the second for one who moved and is plain to see
-_INSIDE, _GONE_AFTER = 0.6, 0.8  # the share of their box in the picture; s, for longer than a pole hides anyone
+_INSIDE = 0.6  # the share of their box in the picture
+_GONE_AFTER, _GONE_AFTER_HIDDEN = 0.8, 1.5  # s: longer than a pole hides anyone, and than a passer-by does
 _UNSURE_AFTER, _STANDS_AFTER = 0.5, 1.5  # s with an unchecked box; and in which someone new has not gone anywhere
 _AGREES, _SHARP, _WHOLE = 0.4, 0.75, 0.8  # a detection's overlap with the box, its score, and its share of the height
 _SURE, _BELIEF_RATE = 0.55, 0.25  # a mean score, and the share of it that a look renews
@@ -99,11 +100,12 @@ class Target:
 
     @property
     def seems_gone(self) -> bool:
-        """Of someone missed, with nobody before them and no head turning after them: out of the picture, or a door."""
-        if self.choice or self.tracker.is_hidden or self._scene.is_motorised:
+        """Of someone missed, with no head turning after them: out of the picture, or through a door, or in a crowd."""
+        if self.choice or self._scene.is_motorised:
             return False
         box, lens = self.tracker.whereabouts, self._scene.frame.lens
-        return box is None or share_within(box, lens.width, lens.height) < _INSIDE or self.unconfirmed_for > _GONE_AFTER
+        has_left = box is None or share_within(box, lens.width, lens.height) < _INSIDE
+        return has_left or self.unconfirmed_for > (_GONE_AFTER_HIDDEN if self.tracker.is_hidden else _GONE_AFTER)
 
     def wanted_crop(self) -> Crop | None:
         if self.choice and self.is_undecided and (box := self.tracker.whereabouts):
