@@ -16,7 +16,7 @@ test: .venv/installed-dev
 test-oldest: .venv/installed-dev
 	$(BIN)/pip install --quiet --upgrade --no-deps --target .venv/oldest numpy==1.26.4 opencv-python-headless==4.6.0.66 ml_dtypes==0.5.4
 	PYTHONPATH=.venv/oldest $(BIN)/pytest --numprocesses 2 test/test_tracker.py test/test_detector.py test/test_speed_servo.py \
-		test/test_camera_model.py \
+		test/test_camera_model.py test/test_models.py \
 		-k 'not (run_ptz or any_tracker or papers_objects)'
 
 lint: .venv/installed-dev

@@ -19,6 +19,7 @@ _PER_UNLIKENESS, _WORST_LOOK = 38.0, 13.0
 _CHANGED, _CHANGES = 2.0, 10.0  # at most, for a look that is new to all tracks; more for its unlikeness and each second
 _UNDER_INFRARED = 0.25  # of the last: how bright someone is depends on where the lamp points
 _USUAL_LIKENESS, _OWN_LEAD = 0.92, 0.14  # the second is what the target needs over a neighbour in the same place
+_PARTLY, _COVERED_LOOK = 0.1, 0.1  # the covered share of a box, and the share of its unlikeness that then counts
 AGREES = 0.45  # the overlap of two boxes on one person
 _DISTINCT, _TAKEN, _PART = 0.5, 0.4, 0.8  # shares of a box within another
 # To undo a mistake, a neighbour who was close must look more like the target than whoever is followed.
@@ -105,12 +106,16 @@ def _costs(tracks: list[Track], everyone: list[Seen], followed: Seen | None) -> 
     if followed:  # the target may be there though the network has not found them
         elsewhere = np.array([overlap(one.box, followed.box) < AGREES for one in everyone])
         costs[0] = np.minimum(costs[0], [tracks[0].cost(one, followed.box) + _FILTER_MISLEADS for one in everyone])
-        costs[0, elsewhere] += _FILTER_LEFT * followed.score
+        costs[0, elsewhere] += _FILTER_LEFT * followed.score * (overlap(followed.box, tracks[0].box) > AGREES)
         best[0, elsewhere] = np.maximum(best[0, elsewhere], tracks[0].likeness(followed))
     novelty, seconds = _USUAL_LIKENESS - best, np.array([[track.unplaced_for] for track in tracks])
     trust = _UNDER_INFRARED if everyone[0].is_grey else 1.0
     unlike = _PER_UNLIKENESS * (best - likeness)
     unlike += np.minimum(_PER_UNLIKENESS * novelty, _CHANGED + _CHANGES * seconds * np.maximum(novelty, 0) * trust)
+    # A box that is partly someone else's, and just where a track should be, is not held to its look.
+    is_expected = np.array([[overlap(track.box, one.box) > AGREES for one in everyone] for track in tracks])
+    is_covered = is_expected & [one.covered > _PARTLY for one in everyone]
+    unlike[is_covered & (unlike > 0) & (unlike < _WORST_LOOK)] *= _COVERED_LOOK
     return costs + np.minimum(unlike, _WORST_LOOK) - np.log([one.score for one in everyone])
 
 
