@@ -46,6 +46,13 @@ def open_model(path: Path, any_size: bool = False) -> onnxruntime.InferenceSessi
         raise WiseCamError(f"cannot load the model {path}: {error.strerror}") from None
 
 
+def picture_input(model: onnxruntime.InferenceSession, path: Path) -> onnxruntime.NodeArg:
+    inputs = model.get_inputs()
+    if len(inputs) != 1 or len(inputs[0].shape) != 4 or inputs[0].shape[1] != 3 or inputs[0].type != "tensor(float)":
+        raise WiseCamError(f"the model {path} must take one float32 picture, as (1, 3, height, width)")
+    return inputs[0]
+
+
 def load_model(source: str | bytes, name: str) -> onnxruntime.InferenceSession:
     """From a file's path or its content."""
     options = onnxruntime.SessionOptions()

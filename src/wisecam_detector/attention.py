@@ -4,7 +4,6 @@ import math
 from collections import deque
 
 from wisecam_core import Box, Frame, Lens
-from wisecam_core.geometry import shared_area
 from wisecam_detector.detection import Crop, Detection
 
 _RESTS, _RESTS_AFTER_WHOLE = 0.09, 0.5  # s between two looks; the second is for a model that takes no crops
@@ -47,6 +46,4 @@ class Attention:
 
 
 def _has_shown(crop: Crop, box: Box, scale: float) -> bool:
-    return (
-        shared_area(crop.box, box) > _COVERED * box[2] * box[3] and 1 / _LIKE_SCALE < crop.scale / scale < _LIKE_SCALE
-    )
+    return crop.shows(box, _COVERED) and 1 / _LIKE_SCALE < crop.scale / scale < _LIKE_SCALE

@@ -57,8 +57,8 @@ class Crop(NamedTuple):
     def numbers(crop: "Crop | None") -> list[float]:
         return [*map(float, crop.box), float(crop.scale)] if crop else [0.0] * 5
 
-    def shows(self, box: Box) -> bool:
-        return shared_area(self.box, box) > _SHOWN * box[2] * box[3]
+    def shows(self, box: Box, share: float = _SHOWN) -> bool:
+        return shared_area(self.box, box) > share * box[2] * box[3]
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from wisecam_core import WiseCamError
 from wisecam_core.arrays import Array, Picture
-from wisecam_core.onnx_file import open_model, run_on_trial
+from wisecam_core.onnx_file import open_model, picture_input, run_on_trial
 
 _USUAL_INPUT = 256, 128  # height and width, if a model leaves them open
 _IMAGENET_MEAN, _IMAGENET_DEVIATION = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
@@ -16,9 +15,7 @@ _IMAGENET_MEAN, _IMAGENET_DEVIATION = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
 class ReidModel:
     def __init__(self, path: Path) -> None:
         self._model = open_model(path)
-        taken, *more = self._model.get_inputs()
-        if more or len(taken.shape) != 4 or taken.shape[1] != 3 or taken.type != "tensor(float)":
-            raise WiseCamError(f"the model {path} must take one float32 picture, as (1, 3, height, width)")
+        taken = picture_input(self._model, path)
         sides = zip(taken.shape[2:], _USUAL_INPUT, strict=True)
         height, width = (side if isinstance(side, int) else usual for side, usual in sides)
         self._input, self._size = taken.name, (width, height)

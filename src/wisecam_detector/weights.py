@@ -9,9 +9,6 @@ from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
-import requests
-from rich.console import Console
-from rich.progress import Progress
 
 from wisecam_core import WiseCamError
 from wisecam_core.files import check_writable, user_path, write_whole
@@ -43,9 +40,6 @@ def fetch(on_progress: Callable[[float], None]) -> Path:
             (path := _place()).parent.mkdir(parents=True, exist_ok=True)
             check_writable(path)
             write_whole(path, _download(on_progress))
-        except requests.RequestException as error:
-            why = f"it answers {error.response.status_code}" if error.response is not None else "no connection"
-            raise WiseCamError(f"cannot fetch the person network from {URL}: {why}") from None
         except OSError as error:
             raise WiseCamError(f"cannot keep the person network in {_place().parent}: {error.strerror}") from None
         return path
@@ -54,6 +48,9 @@ def fetch(on_progress: Callable[[float], None]) -> Path:
 def fetch_with_bar() -> Path:
     if path := at_hand():
         return path
+    from rich.console import Console
+    from rich.progress import Progress
+
     with Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("Fetching the person network", total=1.0)
         return fetch(lambda share: bar.update(task, completed=share))
@@ -75,13 +72,19 @@ def _place() -> Path:
 
 
 def _download(on_progress: Callable[[float], None]) -> bytes:
+    import requests  # every node loads this module, and nearly none downloads
+
     content = b""
-    with requests.get(URL, stream=True, timeout=_TIMEOUT) as reply:
-        reply.raise_for_status()
-        for chunk in reply.iter_content(1 << 16):
-            if len(content := content + chunk) > SIZE:
-                break
-            on_progress(len(content) / SIZE)
+    try:
+        with requests.get(URL, stream=True, timeout=_TIMEOUT) as reply:
+            reply.raise_for_status()
+            for chunk in reply.iter_content(1 << 16):
+                if len(content := content + chunk) > SIZE:
+                    break
+                on_progress(len(content) / SIZE)
+    except requests.RequestException as error:
+        why = f"it answers {error.response.status_code}" if error.response is not None else "no connection"
+        raise WiseCamError(f"cannot fetch the person network from {URL}: {why}") from None
     if not _is_genuine(content):
         raise WiseCamError(f"what came from {URL} is not the person network: its SHA-256 is another")
     return content

@@ -13,7 +13,7 @@ import numpy as np
 from wisecam_core import Box, WiseCamError
 from wisecam_core.arrays import Array, Picture
 from wisecam_core.geometry import box_slices, clip_box
-from wisecam_core.onnx_file import open_model, run_on_trial
+from wisecam_core.onnx_file import open_model, picture_input, run_on_trial
 from wisecam_detector.classes import class_numbers
 from wisecam_detector.detection import STRIDE, Crop
 from wisecam_detector.layouts import Layout, find_layout
@@ -28,12 +28,10 @@ _SAME_THING = 0.45  # overlap, for non-maximum suppression
 class Yolo:
     def __init__(self, path: Path, classes: Sequence[int | str]) -> None:
         self._model = open_model(path, any_size=True)
-        inputs, told = self._model.get_inputs(), self._model.get_modelmeta().custom_metadata_map
-        if len(inputs) != 1 or len(inputs[0].shape) != 4 or inputs[0].shape[1] != 3 or "(float)" not in inputs[0].type:
-            raise WiseCamError(f"the model {path} must take one float32 picture, as (1, 3, height, width)")
+        taken, told = picture_input(self._model, path), self._model.get_modelmeta().custom_metadata_map
         if (task := told.get("task", "detect")) not in ("detect", "pose", "segment"):
             raise WiseCamError(f"the model {path} is for the task {task}; it must detect, segment or find poses")
-        self._input, self._only_size = inputs[0].name, None
+        self._input, self._only_size = taken.name, None
         try:
             names, pose = (ast.literal_eval(told.get(key, "[]")) for key in ("names", "kpt_shape"))
         except (SyntaxError, ValueError):

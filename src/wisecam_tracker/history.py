@@ -29,7 +29,7 @@ class History:
             self._scenes.popleft()
 
     def since(self, stamp: float) -> list[BackgroundModel]:
-        """From the frame with that stamp on, or from the nearest if it was skipped. None if it is too long ago."""
+        """From the frame with that stamp on, or from the nearest if it was skipped. Empty if it is too long ago."""
         self._lateness.append(self.views[-1][0] - stamp)
         gaps = [abs(scene.frame.stamp - stamp) for scene in self._scenes]
         return list(self._scenes)[int(np.argmin(gaps)) :] if min(gaps, default=np.inf) < DOZING_PERIOD else []

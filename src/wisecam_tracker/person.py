@@ -143,13 +143,13 @@ class PersonTracker(CorrelationTracker):
 
     def _coasting(self, scene: BackgroundModel) -> Sighting | None:
         """Not in a turn of the head: its blur spoils their speed, and the head would be sent after that."""
+        if scene.is_being_turned or not self._is_answered(scene):
+            return None
         motion, lens = self._motion, scene.frame.lens
         is_passed = self.is_hidden or (scene.stirs(motion.box) and not scene.is_scenery(motion.box))
         is_brief = motion.unseen_for < (_HIDDEN_COASTS_FOR if is_passed else _COASTS_FOR)
         is_inside = share_within(motion.box, lens.width, lens.height) > _IN_PICTURE
-        if is_brief and is_inside and self._is_answered(scene) and not scene.is_being_turned:
-            return to_sighting(scene, motion.box, _COASTING, None)
-        return None
+        return to_sighting(scene, motion.box, _COASTING, None) if is_brief and is_inside else None
 
     def _catch_up(self, stamp: float) -> Sighting | None:
         """Brings the crowd to that frame. Returns what the filter had in it."""

@@ -56,7 +56,7 @@ class BackgroundModel:
         self._background = np.zeros((0, 0, 3), np.uint8)
         self._grey = np.zeros((0, 0), np.uint8)
         self._turned_at = self._driven_at = self._ghosts_at = self._edges_at = -math.inf
-        self.target: Box | None = None  # as last given to `learn`
+        self.target: Box | None = None  # in a copy that is kept of this frame: where the target was
         self._target: Box | None = None  # in the small picture
         self.gaze: Angles | None = None
         self._stamp, self._exposure, self._unlearned = math.inf, 1.0, 0.0
@@ -93,7 +93,7 @@ class BackgroundModel:
 
     def learn(self, target: Box | None) -> None:
         """The background is not learned under the target, however long they stand."""
-        self.target, self._target = target, target and scale_box(target, self.scale)
+        self._target = target and scale_box(target, self.scale)
         self._unlearned += self.elapsed
         if not self._with_background or (self._unlearned < _LEARN_EVERY and self.turn is STILL):
             return
