@@ -20,3 +20,4 @@ string actor             # the digest of the learner's actor that decided; empty
 float64[2] speeds        # pan and tilt, radians a second; they expire unless they are sent again
 float64 zoom             # magnification to go to, from 1; 0 leaves the lens alone
 float64 zoom_speed       # of the magnification's logarithm, a second; it expires likewise
+string paths             # the digest of the path memory before the decision; empty without one

@@ -88,10 +88,24 @@ def assert_ppo_converges(convergence):
 
 
 def test_every_experiment_reaches_one_self_contained_page(tmp_path):
-    names = ["tradeoff", "room", "outdoor", "boundary", "scenes", "detectors", "convergence", "speed_servo", "vision"]
+    names = [
+        "tradeoff",
+        "visits",
+        "room",
+        "outdoor",
+        "boundary",
+        "scenes",
+        "detectors",
+        "convergence",
+        "speed_servo",
+        "vision",
+    ]
     data, page = evaluate(tmp_path, *names, "--jobs=1")
     assert list(data) == names
     assert_ppo_converges(data["convergence"])
+    visit = data["visits"]["stepper"]["wisecam"]
+    assert visit["following"] + visit["searching"] + visit["going home"] == pytest.approx(visit["joules"])
+    assert min(visit["following"], visit["going home"]) > 0 and visit["framed"] > 0.9
     assert data["speed_servo"]["bottle"]["angle_error_deg"] < 10
     assert data["room"]["stepper"]["still"]["watt_hours_a_day"] == pytest.approx(52.8)
     assert data["room"]["servo"]["target"]["joules_per_min"] > 5 * data["room"]["servo"]["wisecam"]["joules_per_min"]

@@ -27,9 +27,10 @@ from wisecam_ros.inputs import Repeats
 from wisecam_ros.share import share_folder
 from wisecam_ros.stage import Stage
 
+_STANDING = topics.ACTOR, topics.PATHS, topics.ZONES
 _RECORDED = (
     *(topics.CAMERA_INFO, topics.JOINT_STATES, topics.HEAD_STATE, topics.DETECTIONS),
-    *(topics.CRITICAL_POINTS, topics.ROTATION_COMMAND, topics.EVENTS, topics.ACTOR, topics.ZONES),
+    *(topics.CRITICAL_POINTS, topics.ROTATION_COMMAND, topics.EVENTS, *_STANDING),
 )
 _FLUSH_EVERY = 0.4  # s
 
@@ -63,7 +64,7 @@ class BagRecorder:
         told = json.dumps({"format": 1, "nodes": stage.wiring.settings})
         bag.preamble[about] = serialize_message(String(data=told))
         for name, topic in names.items():
-            writer = self._writer_of(bag, name, stands=topic in (topics.ACTOR, topics.ZONES))
+            writer = self._writer_of(bag, name, stands=topic in _STANDING)
             stage.create_subscription(topic.type, name, writer, topic.deeper(200).qos, raw=True)
         stage.every(_FLUSH_EVERY, lambda: bag.flush(time.time_ns()))
         print(f"Recording to {bag.bag}", flush=True)

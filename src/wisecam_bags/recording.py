@@ -15,6 +15,7 @@ from rosbags.serde import SerdeError
 from wisecam_bags.definitions import typestore
 from wisecam_bags.reader import Bag, Record
 from wisecam_core import Angles, WiseCamError
+from wisecam_core.arrays import Array
 from wisecam_core.controls import SetZones
 from wisecam_core.head import PoseHistory
 from wisecam_core.images import to_picture
@@ -35,7 +36,7 @@ HEAD_FIELDS = tuple(_COMMON_SERVO_HEAD)
 # The fields that older bags lack, and what they meant by that.
 _NEWER_FIELDS: dict[str, dict[str, Any]] = {
     "wisecam/msg/CriticalPoints": {"zoom": 1.0, "size": (0.0, 0.0), "dismissed": False},
-    "wisecam/msg/RotationCommand": {"actor": "", "zoom": 0.0, "zoom_speed": 0.0, "SPEEDS": 3},
+    "wisecam/msg/RotationCommand": {"actor": "", "paths": "", "zoom": 0.0, "zoom_speed": 0.0, "SPEEDS": 3},
     "wisecam/msg/HeadState": {"zoom_max": 1.0},
     "wisecam/msg/Detections": {"shares_turn": False, "network": "", "crop": (0.0,) * 5, "differenced": True},
 }
@@ -55,6 +56,7 @@ class Recording:
                 "JointState",
                 "HeadState",
                 "Actor",
+                "Paths",
                 "Zones",
             ) or record.topic.endswith(SETTINGS_TOPIC):
                 small.append(record)
@@ -63,6 +65,7 @@ class Recording:
         self.head: Any = None
         self._prefix = ""  # of the joints
         self.actors: list[bytes] = []  # that the learner sent, as ONNX
+        self.paths: list[Array] = []  # the path memory, each time that it changed
         self.zones: list[tuple[float, SetZones]] = []  # each for the frames after that stamp
         self.poses = PoseHistory(seconds=float("inf"))
         self._poses: list[tuple[float, Angles, float]] = []
@@ -85,6 +88,8 @@ class Recording:
             self.head = self.head or message
         elif kind == "Actor":
             self.actors.append(message.onnx.tobytes())
+        elif kind == "Paths":
+            self.paths.append(message.points)
         elif kind == "Zones":
             self.zones.append(
                 (to_seconds(message.header.stamp), SetZones.from_sides(message.ignore_deg, message.start_deg))

@@ -47,6 +47,10 @@ class StateFile(Generic[R]):
         self._unsaved: R | None = None
         self._named: set[Path] = set()
 
+    @staticmethod
+    def names(prefix: str) -> list[str]:
+        return sorted({file.stem for folder in _folders() for file in folder.glob(f"{prefix}*.json")})
+
     @property
     def path(self) -> Path | None:
         """A spare copy is the newer one, since it goes whenever the usual one is written."""
@@ -78,6 +82,11 @@ class StateFile(Generic[R]):
             if self._unsaved is None:
                 return
         self._warn(self._paths[0], "cannot be written, so a restart will not know of it")
+
+    def delete(self) -> None:
+        self._unsaved = None
+        while path := self.path:
+            path.unlink()
 
     @contextmanager
     def locked(self) -> Iterator[None]:

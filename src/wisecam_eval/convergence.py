@@ -44,10 +44,10 @@ class _Counting(PaperEnv):
     def _goals(self, actions: Array) -> Array:
         return self.world.goal if self._still else super()._goals(actions)
 
-    def _rewards(self, actions: Array, joules: Array, share: Array, lost: Array) -> Array:
+    def _rewards(self, actions: Array, joules: Array, share: Array, lost: Array, seconds: Array) -> Array:
         self._decisions, self._streak = self._decisions + 1, (self._streak + 1) * (share >= VISIBLE_SHARE)
         self.passed_after[np.isinf(self.passed_after) & (self._streak >= IN_A_ROW)] = self._decisions
-        return super()._rewards(actions, joules, share, lost)
+        return super()._rewards(actions, joules, share, lost, seconds)
 
 
 def converge(method: str, walkers: int, seed: int) -> Run:

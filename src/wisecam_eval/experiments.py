@@ -30,6 +30,7 @@ class Experiment(NamedTuple):
 
 EXPERIMENTS = {
     "tradeoff": Experiment("wisecam_eval.tradeoff:tradeoff", "--walks"),
+    "visits": Experiment("wisecam_eval.visits:visits", "--walks"),
     "room": Experiment("wisecam_eval.paper_experiments:room"),
     "outdoor": Experiment("wisecam_eval.paper_experiments:outdoor"),
     "boundary": Experiment("wisecam_eval.paper_experiments:boundary"),

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from wisecam_core import Rig
 from wisecam_eval.report import Part, Section, Table
 from wisecam_eval.sites import circle_episodes, room_episodes
-from wisecam_eval.steering import SEARCHES, STILL, Scores, Settings, score, tune
+from wisecam_eval.steering import ECONOMIES, SEARCHES, STILL, Scores, Settings, score, tune
 from wisecam_eval.study import Study, distributions, panels
 from wisecam_policy import CONTROLLERS
 from wisecam_sim.box_world import Episode
@@ -15,6 +15,7 @@ from wisecam_sim.rigs import PAPER_RIGS
 SOLAR_BUDGET = 48.0  # Wh a day
 CAMERAS = ("stepper", "servo")
 BASELINES = ("grid", "boundary_pid")
+_PAPERS_BASELINES = ("grid", "target", "boundary", "pid", "boundary_pid")
 # Its Tables I and II: "Wh" for an hour, idle power included, so mean watts. Its WiseCam is our `paper`.
 _PAPER_WATTS = {
     "stepper": {"grid": 4.546, "target": 4.095, "boundary": 3.846, "pid": 3.639, "boundary_pid": 3.535, "paper": 3.056},
@@ -53,6 +54,29 @@ def _durations(title: str, figures: dict[str, dict[str, float]], settings: dict[
     return Table(title, ["controller", "mean s", "median", "least", "most", "framed", "J/min", "settings"], rows)
 
 
+def _economies(study: Study, site: EpisodeMaker, rig: Rig, figures: dict[str, dict[str, float]]) -> Table:
+    """Adds each economy to the figures."""
+    best = max(
+        _PAPERS_BASELINES, key=lambda name: (round(figures[name]["duration_mean"]), -figures[name]["watts_until_loss"])
+    )
+    episodes, rival = site(rig, study.walkers, study.seconds, study.seed), figures[best]
+    sweep = study.each(score, [(episodes, "wisecam", {"economy": economy}, study.seed) for economy in ECONOMIES])
+    tried = {f"wisecam, economy {economy:g}": one.figures() for economy, one in zip(ECONOMIES, sweep, strict=True)}
+    figures |= tried
+    rows = [
+        [
+            name,
+            f"{one['duration_mean']:.1f}",
+            f"{one['framed']:.1%}",
+            f"{one['joules_per_min']:.1f}",
+            f"{one['joules_per_min'] / max(rival['joules_per_min'], 1e-9):.0%}",
+        ]
+        for name, one in ({best: rival} | tried).items()
+    ]
+    headings = ["controller", "mean s to the first loss", "framed", "J/min", "of its energy"]
+    return Table("Each economy, beside the paper's baseline that holds people longest", headings, rows)
+
+
 def _power(camera: str, figures: dict[str, dict[str, float]]) -> Table:
     idle, rows = PAPER_RIGS[camera].idle_power, []
     for name, one in figures.items():
@@ -87,6 +111,7 @@ def room(study: Study) -> Section:
             _durations(f"{camera}: time to the first loss", figures, settings),
             _power(camera, figures),
             " ".join(_against_baselines(figures, name) for name in ("wisecam", "paper")),
+            _economies(study, room_episodes, PAPER_RIGS[camera], figures),
         ]
     durations = {camera: {name: one.duration for name, one in row.items()} for camera, row in scores.items()}
     watts = {
@@ -114,6 +139,7 @@ def outdoor(study: Study) -> Section:
         f"{_BOXES_ONLY}",
         _durations("outdoor: time to the first loss", figures, settings),
         _against_baselines(figures, "wisecam"),
+        _economies(study, circle_episodes, PAPER_RIGS["outdoor"], figures),
         distributions({"outdoor": {name: one.duration for name, one in scores.items()}}, "time to the first loss, s"),
         "The paper's WiseCam had a median of 62.1 s and a tail of 88.4 s, on students' phone positions taken every "
         "15 s. Those are not public. Our walks are sampled ten times a second and have other lengths, which cap the "

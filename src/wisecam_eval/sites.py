@@ -7,6 +7,7 @@ import numpy as np
 from wisecam_core import Rig
 from wisecam_core.arrays import Array
 from wisecam_sim.box_world import Episode
+from wisecam_sim.habits import generate_sites
 from wisecam_sim.places import room
 from wisecam_sim.walks import SAMPLE_PERIOD, generate_walks
 
@@ -38,6 +39,12 @@ def passers_by(walkers: int, seconds: float, seed: int) -> list[Array]:
     floors = np.tile((3.5, 9.0), (walkers, 1))
     walks = generate_walks(np.random.default_rng(seed), floors, min(seconds, _PASSING_SECONDS / 2), passing=0.7)
     return [_until(walk, (np.abs(walk) > floors[0] + 0.8).any(axis=1)) for walk in walks]
+
+
+def regulars(sites: int, people: int, seed: int) -> list[list[Array]]:
+    """The walks at yards of all shapes, where four in five people keep to the yard's own routes."""
+    rng = np.random.default_rng(seed)
+    return generate_sites(rng, rng.uniform((2.0, 5.0), (5.0, 12.0), (sites, 2)), np.full(sites, people), habit=0.8)
 
 
 def pieces(walk: Array) -> list[Array]:

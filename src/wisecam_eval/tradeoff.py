@@ -7,13 +7,13 @@ import numpy as np
 from wisecam_core.arrays import Array
 from wisecam_eval.report import Section, Table
 from wisecam_eval.sites import passers_by, pieces, wall_episodes
-from wisecam_eval.steering import SEARCHES, STILL, Settings, score
+from wisecam_eval.steering import ECONOMIES, SEARCHES, STILL, Settings, score
 from wisecam_eval.study import COLOURS, Study, panels
 from wisecam_eval.walk_file import read_walks
 from wisecam_sim.rigs import COMMON_RIGS
 
 _TRIED: dict[str, list[Settings]] = {
-    "wisecam": [{"economy": economy} for economy in (0.0, 0.25, 0.5, 0.75, 1.0)],
+    "wisecam": [{"economy": economy} for economy in ECONOMIES],
     **{name: SEARCHES.get(name, [{}]) for name in ("lazy", "boundary", "boundary_pid", "pid", "grid", "target")},
     "paper": [{}],
     STILL: [{}],

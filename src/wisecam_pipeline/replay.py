@@ -12,6 +12,7 @@ from wisecam_detector import weights
 from wisecam_detector.detection import Crop, Detections, NetworkState
 from wisecam_pipeline.config import Config
 from wisecam_pipeline.pipeline import Pipeline, Step
+from wisecam_policy import path_memory
 from wisecam_policy.model_file import digest, receive_actor
 from wisecam_tracker.follower import Report
 from wisecam_tracker.settings import TrackerSettings
@@ -35,6 +36,7 @@ class Replay(Pipeline):
         self.poses, self.head = recording.poses, recording.head or assumed_head()
         used = {decision.actor for decision in self._recorded["RotationCommand"].values()}
         self._actors = {digest(one): receive_actor(one) for one in recording.actors if learned and digest(one) in used}
+        self._paths = {path_memory.digest(one): one for one in recording.paths}
         self._faithful, self._detected = bool(self._recorded["CriticalPoints"]), dict[float, Detections]()
         self._to_detect = dict(self._recorded["Detections"])
         at_first = TrackerSettings.checked("tracker", recording.settings.get("tracker", {}))
@@ -83,6 +85,8 @@ class Replay(Pipeline):
         controls = to_controls(decision) if decision else policy.controls
         policy.controls = ControlState(controls.economy, controls.paused)
         policy.actor = self._actors.get(decision.actor) if decision else policy.actor
+        if decision and policy.memory is not None and policy.memory.digest != decision.paths in self._paths:
+            policy.memory.paths = self._paths[decision.paths]
         if controls.go_home and not self._faithful:
             self.follower.dismiss()
         seen = replace(report.observation, age=self._points.age if self._points else _USUAL_AGE)

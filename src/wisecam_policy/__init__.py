@@ -10,9 +10,10 @@ from wisecam_policy.actors import Paper, WiseCam
 from wisecam_policy.baselines import Feedback, Grid
 from wisecam_policy.controller import Controller
 from wisecam_policy.lazy import Lazy
+from wisecam_policy.path_memory import PathMemory
 from wisecam_policy.speed_servo import SpeedServo
 
-__all__ = ["CONTROLLERS", "Controller", "make_controller"]
+__all__ = ["CONTROLLERS", "Controller", "PathMemory", "make_controller"]
 
 CONTROLLERS: dict[str, Callable[..., Controller]] = {
     "wisecam": WiseCam,
@@ -27,7 +28,9 @@ CONTROLLERS: dict[str, Callable[..., Controller]] = {
 }
 
 
-def make_controller(name: str, rig: Rig, zoom_cap: float = 1.0, size: float = 0.5, **settings: Any) -> Controller:
+def make_controller(
+    name: str, rig: Rig, zoom_cap: float = 1.0, size: float = 0.5, memory: PathMemory | None = None, **settings: Any
+) -> Controller:
     """A new controller for one camera. docs/python.md lists each one's settings."""
     if name not in CONTROLLERS:
         raise WiseCamError(f"there is no controller {name!r}; choose from {', '.join(CONTROLLERS)}")
@@ -38,7 +41,11 @@ def make_controller(name: str, rig: Rig, zoom_cap: float = 1.0, size: float = 0.
     for key in ("gain", "cell"):
         if not settings.get(key, 1) > 0:
             raise WiseCamError(f"{key} must be above 0, not {settings[key]}")
+    if not isinstance(memory, PathMemory | None):
+        raise WiseCamError(f"memory must be a PathMemory, not {memory!r}")
     check_names(name, CONTROLLERS[name], rig, **settings)
     controller = CONTROLLERS[name](rig, **settings)
-    controller.zoom.cap, controller.zoom.size = zoom_cap, size
+    controller.zoom.cap, controller.zoom.size, controller.memory = zoom_cap, size, memory
+    if memory is not None:
+        memory.end()  # of whoever an earlier controller followed
     return controller

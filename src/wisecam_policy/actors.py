@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from wisecam_core import Angles, Rig
+from wisecam_core.geometry import nearest_turn
 from wisecam_policy import layout
 from wisecam_policy.controller import Controller
 from wisecam_policy.glimpse import Glimpse
 from wisecam_policy.model_file import LearnedActor, open_actor
+from wisecam_policy.travel import near_edges
 
 # Training draws each move by its chance. Waiting until that is high saves moves, and frames as well as a half does.
 MOVE_AT = 0.7
@@ -26,11 +28,13 @@ class WiseCam(Controller):
         self._sightings = layout.History(cameras=1, kept=96)
         super().__init__(rig)
         self.economy = economy
-        self._actor = self._configured = open_actor("wisecam", model)
+        self._configured = open_actor("wisecam", model)
+        self.use(None)
         self._start_seconds = float(layout.start_seconds(rig.start_energy, rig.move_power))
 
     def use(self, learned: LearnedActor | None) -> None:
         self._actor = learned.session if learned else self._configured
+        self._takes = [one.name for one in self._actor.get_inputs()]  # an actor of 0.2 takes no hint
 
     def _forget(self) -> None:
         self._last_frame: float | None = None
@@ -39,7 +43,10 @@ class WiseCam(Controller):
 
     def _steer(self, glimpse: Glimpse) -> Angles | None:
         self._remember(glimpse)
-        chances, steps = self._actor.run(None, self.inputs(glimpse))
+        if glimpse.time - self._last_sighting > layout.BLIND_FOR:
+            return self._last_resort(glimpse)
+        inputs = self.inputs(glimpse)
+        chances, steps = self._actor.run(None, {name: inputs[name] for name in self._takes})
         goal = list(glimpse.goal)
         for axis, (chance, step) in enumerate(zip(chances[0].tolist(), steps[0].tolist(), strict=True)):
             if chance > MOVE_AT and math.isfinite(step):
@@ -50,10 +57,15 @@ class WiseCam(Controller):
                 self._moved_at[axis], self._step[axis] = glimpse.time, step
         return reachable
 
+    def _last_resort(self, glimpse: Glimpse) -> Angles | None:
+        """With no supervisor to search, it turns to someone who was last seen at the edge."""
+        last, is_at_rest = self._sightings.latest[0, 1:3].tolist(), math.dist(glimpse.gaze, glimpse.goal) < 0.03
+        is_out = any(near_edges(glimpse.goal, (last[0], last[1]), glimpse.view))
+        return (nearest_turn(last[0], glimpse.goal[0]), last[1]) if is_at_rest and is_out else None
+
     def _remember(self, glimpse: Glimpse) -> None:
         if glimpse.centroid is not None:
-            row = layout.sighting(glimpse.time, glimpse.gaze, (*glimpse.centroid, *glimpse.boundary), glimpse.view)
-            (self._sightings.restart if self._last_frame is None else self._sightings.add)(0, row)
+            (self._sightings.restart if self._last_frame is None else self._sightings.add)(0, glimpse.sighting)
             self._last_sighting = glimpse.time
         if self._last_frame is not None:
             self._period += 0.2 * (glimpse.time - self._last_frame - self._period)
@@ -71,7 +83,8 @@ class WiseCam(Controller):
             *(glimpse.time - self._last_sighting, self.rig.speed, self.rig.acceleration),
             *(min(glimpse.delay, LONGEST_DELAY), self._start_seconds, period, self.economy),
         )
-        return {"history": self._sightings.history(pan), "state": np.array([state], np.float32)}
+        hint = layout.hint_from(layout.NO_HINT if self.memory is None else self.memory.hint, pan)
+        return {"history": self._sightings.history(pan), "state": np.array([state], np.float32), "hint": hint}
 
 
 class Paper(Controller):

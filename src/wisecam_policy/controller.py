@@ -10,6 +10,7 @@ from wisecam_core.geometry import nearest_turn
 from wisecam_policy.auto_zoom import AutoZoom
 from wisecam_policy.glimpse import Glimpse
 from wisecam_policy.model_file import LearnedActor
+from wisecam_policy.path_memory import PathMemory
 from wisecam_policy.travel import other_way_round
 
 MEMORY = 2.5  # s without a sighting after which a person's past says nothing of their future
@@ -23,6 +24,7 @@ class Controller(ABC):
 
     def __init__(self, rig: Rig) -> None:
         self.rig, self.zoom = rig, AutoZoom(cap=1.0, size=0.5)
+        self.memory: PathMemory | None = None
         self._goal: Angles | None = None
         self._pan: float | None = None
         self._time = self._seen_at = self._swing_ends = -math.inf
@@ -43,6 +45,8 @@ class Controller(ABC):
             self.reset()
         glimpse = self._complete(observation)
         self._time, self._goal = glimpse.time, glimpse.goal
+        if self.memory is not None and glimpse.centroid is not None:
+            self.memory.see(glimpse.sighting)
         return glimpse
 
     def _turn(self, glimpse: Glimpse, observation: Observation, may_use_speeds: bool) -> Command:

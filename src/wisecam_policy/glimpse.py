@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from wisecam_core import Angles
+from wisecam_policy import layout
 
 
 class Glimpse(NamedTuple):
@@ -15,3 +16,9 @@ class Glimpse(NamedTuple):
     view: Angles
     goal: Angles
     delay: float  # from this exposure until a motor can answer it
+
+    @property
+    def sighting(self) -> tuple[float, ...]:
+        """Of one that shows the person."""
+        assert self.centroid is not None
+        return layout.sighting(self.time, self.gaze, (*self.centroid, *self.boundary), self.view)

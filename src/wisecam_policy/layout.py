@@ -8,7 +8,7 @@ import numpy as np
 from wisecam_core.arrays import Array
 from wisecam_core.geometry import in_camera_axes, wrap
 
-FORMAT_VERSION = 1
+FORMATS = {"wisecam": 2, "paper": 1}
 
 # Seconds before the latest sighting: dense where the pace shows, and longer than any delay.
 AGES = np.array([0.0, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8, 1.2, 1.8, 2.6])
@@ -29,11 +29,23 @@ STATE = (
     "frame_period",
     "economy",
 )
+# How the paths in memory that are most like this person's went on, at each of the QUANTILES.
+OUTCOMES = (
+    *("left", "right", "up", "down"),  # how much farther they went that way, at most
+    "seconds",  # until they were gone
+    *("bend_pan", "bend_tilt"),  # from a steady pace, after 2 s
+    *("later_pan", "later_tilt"),  # their change in 5 s
+)
+QUANTILES = np.array([0.15, 0.5, 0.85])
+TRUST = ("votes", "likeness", "alike")  # how many paths had a say, how like the best is, and all summed; 0 with none
+HINT_SIZE = len(QUANTILES) * len(OUTCOMES) + len(TRUST) + 1  # the last is the pan that it was looked up for
+NO_HINT = np.zeros((1, HINT_SIZE), np.float32)
+BLIND_FOR = 1.2  # s without a sighting, beyond which the actor is not asked
 LONG_AGO = 10.0  # s; stands for "never" and for anything longer
 FAR = 6.0  # rad; stands for "no limit" and for anything farther
 
 HORIZONS = np.array([0.0, 0.2, 0.5, 0.9, 1.4, 2.0, 3.0, 4.2, 5.8, 8.0])  # s that the critic sees ahead
-FORESIGHT_SIZE = 4 * len(HORIZONS) + 28
+FORESIGHT_SIZE = 4 * len(HORIZONS) + 48
 
 PAPER_FRAMES = 10
 PAPER_HISTORY = ("centroid_pan", "centroid_tilt", "boundary_pan", "boundary_tilt")  # each from its gaze
@@ -43,15 +55,23 @@ PAPER_LARGEST_TURN = np.radians(30.0)
 PAPER_TURNS = np.mgrid[-2:3, -2:3].reshape(2, -1).T * PAPER_LARGEST_TURN / 2
 
 _PAPER_LAYOUT = f"history[{PAPER_FRAMES}][{','.join(PAPER_HISTORY)}]"
+# The whole layout of a `wisecam` actor of format 1.
+HINTLESS_LAYOUT = f"history[{','.join(map(str, AGES))}][{','.join(HISTORY)}] state[{','.join(STATE)}]"
+_HINT_LAYOUT = f"[{','.join(map(str, QUANTILES))}][{','.join(OUTCOMES)}],{','.join(TRUST)},pan"
 LAYOUTS = {
     "wisecam": {
-        "actor": f"history[{','.join(map(str, AGES))}][{','.join(HISTORY)}] state[{','.join(STATE)}]",
+        "actor": f"{HINTLESS_LAYOUT} hint[{_HINT_LAYOUT}]",
         "critic": f"foresight[{','.join(map(str, HORIZONS))}][{FORESIGHT_SIZE}]",
     },
     "paper": {"actor": _PAPER_LAYOUT, "critic": _PAPER_LAYOUT},
 }
 SHAPES: dict[str, dict[str, tuple[int, ...]]] = {
-    "wisecam": {"history": (len(AGES), len(HISTORY)), "state": (len(STATE),), "foresight": (FORESIGHT_SIZE,)},
+    "wisecam": {
+        "history": (len(AGES), len(HISTORY)),
+        "state": (len(STATE),),
+        "hint": (HINT_SIZE,),
+        "foresight": (FORESIGHT_SIZE,),
+    },
     "paper": {"history": (PAPER_FRAMES, len(PAPER_HISTORY))},
 }
 
@@ -64,6 +84,13 @@ def sighting(time: Any, gaze: Any, target: Any, view: Any) -> tuple[Any, ...]:
     (across, above), (outer_across, outer_above) = ((atan2(left, ahead), atan2(up, ahead)) for ahead, left, up in rays)
     sizes = abs(outer_across - across), abs(outer_above - above)
     return time, target[0], target[1], *sizes, 2 * abs(outer_across) / view[0], 2 * abs(outer_above) / view[1]
+
+
+def hint_from(hints: Array, goal_pan: Any) -> Array:
+    """Rows of hints, with their pan counted from the goal, as the history's is."""
+    hints = hints.copy()
+    hints[:, -1] = wrap(hints[:, -1] - goal_pan) * (hints[:, -2] > 0)
+    return hints
 
 
 def start_seconds(start_energy: Any, move_power: Any) -> Any:

@@ -10,9 +10,10 @@ import onnxruntime
 from wisecam_core import WiseCamError
 from wisecam_core.files import user_path
 from wisecam_core.onnx_file import DamagedModel, load_model, open_model
-from wisecam_policy.layout import FORMAT_VERSION, LAYOUTS, SHAPES
+from wisecam_policy.layout import FORMATS, HINTLESS_LAYOUT, LAYOUTS, SHAPES
 
 SHIPPED = Path(__file__).parent / "models"
+ACTOR_OF_0_2 = SHIPPED / "wisecam_0.2_actor.onnx"  # which decided in that version's bags
 
 
 class LearnedActor(NamedTuple):
@@ -23,7 +24,7 @@ class LearnedActor(NamedTuple):
 
 
 def metadata(kind: str, role: str) -> dict[str, str]:
-    return {"format": str(FORMAT_VERSION), "kind": kind, "role": role, "layout": LAYOUTS[kind][role]}
+    return {"format": str(FORMATS[kind]), "kind": kind, "role": role, "layout": LAYOUTS[kind][role]}
 
 
 def digest(content: bytes) -> str:
@@ -46,7 +47,8 @@ def receive_actor(content: bytes) -> LearnedActor:
 
 def _checked(session: onnxruntime.InferenceSession, kind: str, name: str) -> onnxruntime.InferenceSession:
     found = session.get_modelmeta().custom_metadata_map
-    for key, wanted in metadata(kind, "actor").items():
+    earlier = {"format": "1", "layout": HINTLESS_LAYOUT} if (kind, found.get("format")) == ("wisecam", "1") else {}
+    for key, wanted in (metadata(kind, "actor") | earlier).items():
         if found.get(key) != wanted:
             raise WiseCamError(
                 f"the model {name} does not fit: its {key} is {found.get(key, 'not stated')!r}, and this "

@@ -4,18 +4,21 @@ import logging
 import queue
 import threading
 import time
+from array import array
 from collections.abc import Collection
 
 from rclpy.parameter import Parameter
 from std_msgs.msg import Header
-from wisecam.msg import Actor, Controls, CriticalPoints, Event, HeadState
+from wisecam.msg import Actor, Controls, CriticalPoints, Event, HeadState, Paths
 
 from wisecam_core import Command, WiseCamError
 from wisecam_core.controls import Arm, GoHome, LookAt, Nudge, Pause, Result, SetEconomy
 from wisecam_core.messages import pair, to_observation
 from wisecam_policy.model_file import LearnedActor, receive_actor
+from wisecam_policy.path_keeper import PathKeeper
 from wisecam_policy.policy import Policy
 from wisecam_policy.saved_controls import SavedControls
+from wisecam_policy.saved_paths import SavedPaths
 from wisecam_policy.settings import PolicySettings
 from wisecam_policy.supervisor import State
 from wisecam_ros import topics
@@ -35,6 +38,8 @@ class PolicyNode(Stage[PolicySettings]):
         self._send_controls, self._unsaved, self._changed = self.sender(topics.CONTROLS), threading.Event(), set[str]()
         self._head: HeadState | None = None
         self._saved = SavedControls(self.wiring.saved_as, is_real=bool(self.wiring.head))
+        self._keeper: PathKeeper | None = None
+        self._send_paths = self.sender(topics.PATHS)
         self._learned: LearnedActor | None = None
         self._arrived: queue.SimpleQueue[Actor] = queue.SimpleQueue()
         self._restore_controls(head_is_paused=False)
@@ -50,7 +55,7 @@ class PolicyNode(Stage[PolicySettings]):
         self.every(1.0, lambda: None if self._policy.has_video(time.monotonic()) else self._follow(0))
         self.closers.callback(self._end_visit)
         self.work(self._load_actors)
-        self.work(self._save_controls)
+        self.work(self._save)
 
     def _load_actors(self) -> None:
         """Apart from the decisions, which go on with the old actor meanwhile."""
@@ -62,12 +67,14 @@ class PolicyNode(Stage[PolicySettings]):
                 except WiseCamError as error:
                     self.get_logger().error(f"keeping the actor in use: {error}")
 
-    def _save_controls(self) -> None:
+    def _save(self) -> None:
         """Apart from the decisions too, since a busy card can take seconds."""
         while not self.closing.is_set() or self._unsaved.is_set():
             if self._unsaved.wait(0.5):
                 self._unsaved.clear()
                 self._saved.save(self._policy.controls.paused, self._policy.controls.economy, self._policy.armed)
+            if self._keeper:
+                self._keeper.save()
 
     def _set(self, name: str, value: bool) -> Result:
         return Result(self.set_parameters([Parameter(name, value=value)])[0].successful)
@@ -104,8 +111,13 @@ class PolicyNode(Stage[PolicySettings]):
             if head.name not in ("", self._saved.head):
                 self._saved = SavedControls(head.name)
             self._restore_controls(head.paused)  # the driver remembers an earlier policy node's pause
+            if (memory := self._policy.memory) is not None:
+                name = self._saved.head
+                self._keeper = PathKeeper(memory, SavedPaths(name, self.get_namespace()[1:]) if name else None)
         elif head.halted != self._head.halted:
             self._policy.goal_dropped()
+        if self._keeper:
+            self._keeper.mounted(head)
         self._head = head
 
     def _on_points(self, points: CriticalPoints) -> None:
@@ -113,9 +125,12 @@ class PolicyNode(Stage[PolicySettings]):
             return
         policy, seen = self._policy, to_observation(points)
         policy.actor, controls, self._stamp = self._learned, policy.take_controls(time.monotonic()), seen.time
+        if self._keeper and self._keeper.update():
+            self._send_paths(Paths(points=array("h", self._keeper.memory.paths.tobytes())))
+        paths = self._keeper.memory.digest if self._keeper else ""
         command = policy.decide(seen, points.target, points.home_misses, controls, self._head)
         actor = policy.actor.digest if policy.actor else ""
-        self._send(under(points.header, from_command(seen.time, command, policy.state, controls, actor)))
+        self._send(under(points.header, from_command(seen.time, command, policy.state, controls, actor, paths)))
         is_let_go = controls.paused or (policy.supervisor and policy.supervisor.dismissed is not None)
         is_known = points.seen or points.visit == self._announced[0]
         self._follow(points.visit if is_known and not is_let_go else 0, points.target)

@@ -10,6 +10,7 @@ from wisecam_core.controls import NO_VIDEO_AFTER, Arm, GoHome, LookAt, Nudge, Pa
 from wisecam_core.messages import pair, to_rig
 from wisecam_policy.controller import Controller
 from wisecam_policy.model_file import LearnedActor
+from wisecam_policy.path_memory import PathMemory
 from wisecam_policy.settings import PolicySettings
 from wisecam_policy.supervisor import Supervisor
 
@@ -25,6 +26,7 @@ class Policy:
         self.controls = ControlState(settings.economy, settings.paused)  # for the next decision
         self.armed = settings.armed
         self.actor: LearnedActor | None = None
+        self.memory = PathMemory() if settings.path_memory else None
         self.supervisor: Supervisor | None = None
         self._clock, self._decided_at = SteadyClock(), -math.inf
         self._age: float | None = None
@@ -91,6 +93,7 @@ class Policy:
             rig = to_rig(head, seen.view)
             self.supervisor = self._settings.supervisor(rig, pair(head.home), head.zoom_max, self.supervisor)
         self.supervisor.controller.use(self.actor)
+        self.supervisor.controller.memory = self.memory
         return self.supervisor.obey(seen, target, home_misses, controls)
 
     @property

@@ -19,10 +19,11 @@ from wisecam_policy.supervisor import Supervisor
 
 class PolicySettings(Settings):
     controller: str = setting("wisecam", f"Who steers: {', '.join(CONTROLLERS)}")
-    economy: float = setting(0.5, "wisecam and lazy: from 0, the best framing, to 1, the fewest moves", 0, 1, live=True)
+    economy: float = setting(0.5, "wisecam and lazy: from 0, never lose them, to 1, hardly move", 0, 1, live=True)
     paused: bool = setting(False, "No automatic move of any kind", live=True)
     armed: bool = setting(True, "If not, nothing is decoded, recorded, sent or moved", live=True)
     model: str = setting("", "wisecam and paper: an actor from `wisecam train`, in place of the shipped one")
+    path_memory: bool = setting(True, "Remember the ways that people take here, and steer and search by them")
     gain: float = setting(6.0, "speed_servo: speed for each unit of error, 1/s; a long delay lowers it", 0.1, 20)
     zoom_cap: float = setting(1.0, "The greatest magnification that auto-zoom may use; 1 switches it off", 1, 100)
     size: float = setting(0.5, "Auto-zoom: the target's longer side, as a share of the picture's height", 0.05, 0.9)

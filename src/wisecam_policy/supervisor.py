@@ -6,13 +6,14 @@ from dataclasses import replace
 from enum import StrEnum
 
 from wisecam_core import HOLD, Angles, Command, ControlState, Observation
-from wisecam_core.geometry import angle_between, nearest_turn, to_plane
+from wisecam_core.geometry import angle_between, nearest_turn
 from wisecam_policy.alpha_beta import AlphaBetaFilter
 from wisecam_policy.controller import Controller
+from wisecam_policy.path_memory import LONGEST_GAP
+from wisecam_policy.travel import near_edges
 
 PATIENCE = 1.0  # s without a sighting that are still the controller's business
 _LOOK = 1.5  # s of steady picture at each stop of a search, for the detector
-_NEAR_EDGE = 0.55  # of the half-view: whoever vanished nearer the middle is hidden, and turning will not help
 _WIDE, _BACKS_OUT_WITHIN = 1.01, 4.0  # magnification, and s after which a stuck lens is not waited for
 _CLOSE_ENOUGH = math.radians(1.0)
 _log = logging.getLogger(__name__)
@@ -33,6 +34,7 @@ class Supervisor:
         self._filter: AlphaBetaFilter | None = None
         self._goal: Angles | None = None
         self._stops: list[Angles] = []
+        self._looks = False  # in this search
         self._tour: list[Angles] = []  # where to look for home
         self._home_misses, self._tour_waits_until = 0, -math.inf
         self._settled_at = self._steered_at = -math.inf
@@ -52,6 +54,7 @@ class Supervisor:
         pausing = controls.paused and self.state is not State.PAUSED
         self._goal = None if pausing else self._goal
         if controls.paused or self.state is State.PAUSED or controls.go_home:
+            self._end_path(left=False if self.state is State.TRACKING else None)
             self.state, self._filter, self._tour = State.PAUSED if controls.paused else State.WAITING, None, []
         if controls.go_home:
             self.dismissed, goal = target, self.home
@@ -101,6 +104,7 @@ class Supervisor:
             return command
         if self.state is State.TRACKING:
             self.state, self._stops = State.SEARCHING, self._search_stops(observation)
+            self._looks = bool(self._stops)
         if self._backs_out(observation):
             return Command(zoom=1.0)
         if self.state is State.SEARCHING:
@@ -108,7 +112,11 @@ class Supervisor:
                 command = self._send(self._stops.pop(0), observation)
                 self._settled_at += _LOOK
                 return command
-            if self._stops or unseen_for < self._home_after or observation.time < self._settled_at:
+            if self._stops or observation.time < self._settled_at:
+                return HOLD
+            if unseen_for >= min(LONGEST_GAP, self._home_after):
+                self._end_path(left=self._looks or None)
+            if unseen_for < self._home_after:
                 return HOLD
             self.state = State.WAITING
         left_by_hand = observation.time - self._steered_at < self._home_after
@@ -120,6 +128,10 @@ class Supervisor:
             return command
         far_from_home = math.dist(self._goal or observation.gaze, self.home) > _CLOSE_ENOUGH
         return self._send(self.home if far_from_home else None, observation)
+
+    def _end_path(self, left: bool | None) -> None:
+        if self.controller.memory is not None:
+            self.controller.memory.end(left)
 
     def _is_in_the_picture(self, target: tuple[float, float, float, float], observation: Observation) -> bool:
         """Whatever is not cannot have been seen, and following it would fling the head to a stop."""
@@ -145,15 +157,19 @@ class Supervisor:
         self.state, self._target = State.TRACKING, target
 
     def _search_stops(self, observation: Observation) -> list[Angles]:
-        """The last centroid, as in the paper; then one look farther along the person's way."""
+        """The last centroid, as in the paper; then one look farther along the person's way.
+
+        An axis turns only if they were near its edge, since each start is paid for again on the way home.
+        """
         assert self._filter is not None
-        rig, last, rate = self.controller.rig, self._filter.place, self._filter.rate[0]
-        view = observation.view or (rig.hfov, rig.vfov)
-        offsets = zip(to_plane(self._goal or observation.gaze, last), view, strict=True)
-        if all(abs(offset) < _NEAR_EDGE * math.tan(side / 2) for offset, side in offsets):
+        rig, memory, last, rate = self.controller.rig, self.controller.memory, self._filter.place, self._filter.rate[0]
+        view, goal = observation.view or (rig.hfov, rig.vfov), self._goal or observation.gaze
+        across, upward = near_edges(goal, last, view)
+        if not (across or upward) or (memory is not None and memory.is_at_a_way_out):
             return []
-        farther = last[0] + min(max(rate * (PATIENCE + _LOOK + 1), -0.8 * view[0]), 0.8 * view[0]), last[1]
-        stops = [rig.clamp(last), rig.clamp(farther)]
+        farther = last[0] + min(max(rate * (PATIENCE + _LOOK + 1), -0.8 * view[0]), 0.8 * view[0])
+        last = last[0] if across else goal[0], last[1] if upward else goal[1]
+        stops = [rig.clamp(last), rig.clamp((farther, last[1]))]
         return stops if math.dist(*stops) > view[0] / 4 else stops[:1]
 
     def _all_around(self, observation: Observation) -> list[Angles]:

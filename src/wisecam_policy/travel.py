@@ -1,16 +1,25 @@
-"""The dead sector: when a head should go the long way round. Takes floats, or arrays for many heads."""
+"""Where to look for someone who leaves the picture: at its edge, or the long way round the dead sector."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from wisecam_core.geometry import in_camera_axes
+from wisecam_core import Angles
+from wisecam_core.geometry import in_camera_axes, to_plane
 
 _ABOUT_TO_LEAVE = 0.8  # of the half-view
+_NEAR_EDGE = 0.55  # whoever vanished nearer the middle is hidden, and turning will not help
+
+
+def near_edges(gaze: Angles, place: Angles, view: Angles) -> list[bool]:
+    """Across, and upward."""
+    offsets = zip(to_plane(gaze, place), view, strict=True)
+    return [abs(offset) >= _NEAR_EDGE * math.tan(side / 2) for offset, side in offsets]
 
 
 def other_way_round(centroid: Any, tilt: Any, pan_range: Any, view: Any) -> tuple[Any, Any]:
-    """Whether to swing, and to which pan.
+    """Whether to swing, and to which pan. Takes floats, or arrays for many heads.
 
     Yes once the person is so far past a stop that they leave its picture, and the travel's other end is nearer.
     """

@@ -79,9 +79,9 @@ def from_diagnoses(diagnoses: list[Diagnosis], namespace: str, stamp: float) -> 
 
 
 def from_command(
-    stamp: float, command: Command, state: str, controls: ControlState, actor: str = ""
+    stamp: float, command: Command, state: str, controls: ControlState, actor: str = "", paths: str = ""
 ) -> RotationCommand:
-    message = RotationCommand(header=header(stamp, BASE_FRAME), state=state, actor=actor, **vars(controls))
+    message = RotationCommand(header=header(stamp, BASE_FRAME), state=state, actor=actor, paths=paths, **vars(controls))
     if command.stop:
         message.mode = RotationCommand.STOP
     elif command.angles is not None:

@@ -10,7 +10,18 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
 from visualization_msgs.msg import MarkerArray
-from wisecam.msg import Actor, Controls, CriticalPoints, Detections, Event, HeadState, RotationCommand, Visit, Zones
+from wisecam.msg import (
+    Actor,
+    Controls,
+    CriticalPoints,
+    Detections,
+    Event,
+    HeadState,
+    Paths,
+    RotationCommand,
+    Visit,
+    Zones,
+)
 
 
 class Topic(NamedTuple):
@@ -40,6 +51,7 @@ ZONES = Topic(Zones, "zones", QoSProfile(depth=1, durability=DurabilityPolicy.TR
 VISIT = Topic(Visit, "visit", QoSProfile(depth=10))
 PORTRAIT = Topic(Image, "portrait", QoSProfile(depth=5))
 ACTOR = Topic(Actor, "actor", QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL))
+PATHS = Topic(Paths, "paths", QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL))
 EVENTS = Topic(Event, "events", QoSProfile(depth=20))
 ANNOTATED = Topic(Image, "image_annotated", QoSProfile(depth=1))
 MARKERS = Topic(MarkerArray, "markers", QoSProfile(depth=1))

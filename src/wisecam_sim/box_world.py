@@ -6,11 +6,11 @@ controller that is the same as a command delay plus a video delay, and it lets a
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from wisecam_core import Rig, motor
+from wisecam_core import Angles, Rig, motor
 from wisecam_core.arrays import Array, Random
 from wisecam_core.geometry import from_plane
 from wisecam_sim.walks import SAMPLE_PERIOD
@@ -18,7 +18,19 @@ from wisecam_sim.walks import SAMPLE_PERIOD
 FRAMED_SHARE = 0.9  # of the person in the picture, to count as framed
 VISIBLE_SHARE = 0.5  # of the person in the picture, to be seen at all
 _GAZES_KEPT = 64
+_USUAL_GAP = 0.35  # s
 _FILLS_THE_FRAME = 1.6  # a person who covers this much of the frame's span of 2 is as framed as can be
+
+
+class Flaws(NamedTuple):
+    """What a real head and tracker do, and no `Rig` tells."""
+
+    tilt_speed: float = 1.0  # as a share of the rig's speed
+    delay_spread: float = 0.0  # s by which a start may come earlier or later
+    backlash: float = 0.0  # rad
+    noise_memory: float = 0.0  # s for which a box stays wrong in the same way
+    gaps: float = 0.0  # times a second that the box is missing for a while; more while the head turns
+    idle_period: float = 0.0  # s between frames while nothing is near an edge, if that is longer than usual
 
 
 @dataclass(frozen=True)
@@ -31,6 +43,9 @@ class Episode:
     body: tuple[float, float] = (0.25, 0.85)  # half-width and half-height, m
     box_noise: float = 0.03  # deviation of each edge, as a share of the box
     miss_chance: float = 0.02
+    flaws: Flaws = Flaws()  # noqa: RUF009
+    looks_aside: Angles = (0.0, 0.0)  # of the walker, at first
+    hints: Array | None = None  # from a path memory, for an actor in training
 
 
 class NoisyBoxes(NamedTuple):
@@ -47,38 +62,55 @@ class BoxWorld:
         self.rng = rng
         self._rows = np.arange(count)
         self._paths = np.zeros((count, round(longest / SAMPLE_PERIOD) + 2, 3), np.float32)
-        self._gazes = np.zeros((count, _GAZES_KEPT, 2))
+        self._gazes = np.zeros((count, _GAZES_KEPT, 5))  # time, the motors' gaze, and the lens's
         self._newest = 0
         self.time, self.walk_ends, self.delay, self.period = np.zeros((4, count))
-        self._box_noise, self._miss_chance = np.zeros((2, count))
+        self._box_noise, self._miss_chance, self._lag, self._gap_ends = np.zeros((4, count))
+        self._noise, self._flaws = np.zeros((2, count, 2)), np.zeros((len(Flaws._fields), count))
+        self._lens, self._top_speed, self._waits = np.zeros((3, count, 2))
         self.speed, self.acceleration, self.move_power, self.start_energy = np.ones((4, count, 1))
         self.gaze, self.velocity, self.goal, self.lowest, self.highest = np.zeros((5, count, 2))
         self.view, self.body, self.move_left = np.ones((3, count, 2))
+
+    @property
+    def flaws(self) -> Any:
+        """`Flaws`, with an array for each."""
+        return Flaws(*self._flaws)
 
     def begin(self, rows: Array, episodes: Sequence[Episode]) -> None:
         """Start these cameras afresh, at rest and facing their walkers."""
         for row, episode in zip(rows, episodes, strict=True):
             rig, path = episode.rig, episode.path[: self._paths.shape[1]]
             self._paths[row, : len(path)], self._paths[row, len(path) :] = path, path[-1]
-            self.time[row] = self.delay[row] = rig.delay
+            self.delay[row], self._flaws[:, row], self.gaze[row] = rig.delay, episode.flaws, episode.looks_aside
             self.walk_ends[row] = len(path) * SAMPLE_PERIOD
             self.period[row], self.body[row], self.view[row] = episode.frame_period, episode.body, (rig.hfov, rig.vfov)
             self._box_noise[row], self._miss_chance[row] = episode.box_noise, episode.miss_chance
             self.speed[row], self.acceleration[row] = rig.speed, rig.acceleration
             self.move_power[row], self.start_energy[row] = rig.move_power, rig.start_energy
             self.lowest[row], self.highest[row] = zip(rig.pan_range, rig.tilt_range, strict=True)
-        facing = np.clip(bearing(self._paths[rows, 0]), self.lowest[rows], self.highest[rows])
-        self.gaze[rows], self.goal[rows], self._gazes[rows] = facing, facing, facing[:, None]
-        self.velocity[rows] = self.move_left[rows] = 0.0
+        facing = np.clip(bearing(self._paths[rows, 0]) + self.gaze[rows], self.lowest[rows], self.highest[rows])
+        self.gaze[rows], self._lens[rows], self.goal[rows] = facing, facing, facing
+        # The part of the delay that varies comes after the goal.
+        self.time[rows] = self._lag[rows] = (self.delay - self.flaws.delay_spread)[rows]
+        self._gazes[rows] = np.column_stack([np.full(len(rows), -1.0), facing, facing])[:, None]
+        self._gazes[rows, self._newest, 0] = self.time[rows]
+        self._top_speed[rows] = self.speed[rows] * np.column_stack([np.ones(len(rows)), self.flaws.tilt_speed[rows]])
+        self.velocity[rows] = self.move_left[rows] = self._waits[rows] = self._gap_ends[rows] = 0.0
 
     def advance(self, goal: Array) -> motor.Motion:
         """Turn toward `goal` for one frame period."""
-        self.goal = np.clip(goal, self.lowest, self.highest)
-        motion = motor.advance(self.gaze, self.velocity, self.goal, self.speed, self.acceleration, self.period[:, None])
-        self.gaze, self.velocity, self.move_left = motion.angle, motion.velocity, motion.remaining
-        self.time = self.time + self.period
+        goal, flaws, seconds = np.clip(goal, self.lowest, self.highest), self.flaws, self.period[:, None]
+        if flaws.delay_spread.any():
+            waits = self.rng.uniform(0, 2, (len(goal), 1)) * flaws.delay_spread[:, None]
+            waits = np.where((goal != self.goal) & (self.move_left == 0), waits, self._waits)
+            seconds, self._waits = np.maximum(seconds - waits, 0), np.maximum(waits - seconds, 0)
+        motion = motor.advance(self.gaze, self.velocity, goal, self._top_speed, self.acceleration, seconds)
+        self.goal, self.gaze, self.velocity, self.move_left = goal, motion.angle, motion.velocity, motion.remaining
+        play = flaws.backlash[:, None] / 2
+        self._lens, self.time = np.clip(self._lens, self.gaze - play, self.gaze + play), self.time + self.period
         self._newest = (self._newest + 1) % _GAZES_KEPT
-        self._gazes[:, self._newest] = self.gaze
+        self._gazes[:, self._newest] = np.column_stack([self.time, self.gaze, self._lens])
         return motion
 
     def places(self, times: Array) -> Array:
@@ -107,22 +139,34 @@ class BoxWorld:
 
     def share_in_view(self, gaze: Array | None = None) -> Array:
         """How much of each walker is in the picture now, or would be at another gaze."""
-        edges = self.edges(self.gaze if gaze is None else gaze, self.places(self.time[:, None]))
+        edges = self.edges(self._lens if gaze is None else gaze, self.places(self.time[:, None]))
         return _share_in_view(*edges)[:, 0]
 
     def look(self) -> NoisyBoxes:
         """What the controllers are shown now."""
-        time, frames_ago = self.time - self.delay, self.delay / self.period
-        whole = frames_ago.astype(int)
-        newer, older = (self._gazes[self._rows, (self._newest - whole - back) % _GAZES_KEPT] for back in (0, 1))
-        gaze = newer + (older - newer) * (frames_ago - whole)[:, None]
-        low, high = (edge[:, 0] for edge in self.edges(gaze, self.places(time[:, None])))
+        time, flaws = self.time - self._lag, self.flaws
+        gaze, lens = self._gazes_at(time)
+        low, high = (edge[:, 0] for edge in self.edges(lens, self.places(time[:, None])))
         seen = (_share_in_view(low, high) >= VISIBLE_SHARE) & (self.rng.random(len(time)) >= self._miss_chance)
-        noise = self.rng.standard_normal((2, *low.shape)) * self._box_noise[:, None] * np.minimum(high - low, 2)
+        if flaws.gaps.any():
+            chance = flaws.gaps * self.period * np.where(self.move_left.any(axis=1), 3, 1)
+            begins = (self.rng.random(len(time)) < chance) & (time > 0)
+            self._gap_ends[begins] = time[begins] + self.rng.exponential(_USUAL_GAP, begins.sum())
+        seen &= (time >= self._gap_ends) & (time < self.walk_ends)
+        kept = np.exp(-self.period / (flaws.noise_memory + 1e-9))[:, None]
+        self._noise = kept * self._noise + np.sqrt(1 - kept**2) * self.rng.standard_normal(self._noise.shape)
+        noise = self._noise * self._box_noise[:, None] * np.minimum(high - low, 2)
         low, high = np.clip((low, high) + noise, -1, 1) * np.tan(self.view / 2)
         outer = np.where(np.abs(low) > np.abs(high), low, high)
         target = np.column_stack([*from_plane(*gaze.T, *((low + high) / 2).T), *from_plane(*gaze.T, *outer.T)])
         return NoisyBoxes(time, gaze, target, seen)
+
+    def _gazes_at(self, time: Array) -> list[Array]:
+        """The motors' and the lens's."""
+        back = np.minimum((self._gazes[..., 0] > time[:, None]).sum(axis=1), _GAZES_KEPT - 1)
+        older, newer = (self._gazes[self._rows, (self._newest - back + on) % _GAZES_KEPT] for on in (0, back > 0))
+        share = np.clip((time - older[:, 0]) / np.maximum(newer[:, 0] - older[:, 0], 1e-9), 0, 1)
+        return np.hsplit((older + (newer - older) * share[:, None])[:, 1:], 2)
 
 
 def bearing(places: Array) -> Array:

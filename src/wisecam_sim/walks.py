@@ -1,5 +1,7 @@
 """Generated walks: people who head for places, drift, change pace, stop and sway."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from wisecam_core.arrays import Array, Random
@@ -7,14 +9,24 @@ from wisecam_core.arrays import Array, Random
 SAMPLE_PERIOD = 0.1  # s between the points of a walk
 
 
+class Routes(NamedTuple):
+    stops: Array  # (walks, stops, xy), the first being the start; a stop of NaN is skipped
+    waits: Array  # (walks, stops), s
+
+
 def generate_walks(
-    rng: Random, floors: Array, seconds: float, pausing: float | None = None, passing: float = 0.0
+    rng: Random,
+    floors: Array,
+    seconds: float,
+    pausing: float | Array | None = None,
+    passing: float = 0.0,
+    routes: Routes | None = None,
 ) -> Array:
     """One walk on each floor, as (walks, samples, xy) in metres from the floor's middle.
 
     `floors` holds each floor's half-depth and half-width. `pausing` is the chance of a pause at a
     destination; by default it differs from one person to the next. The share `passing` enter at an edge,
-    cross the floor and walk on.
+    cross the floor and walk on. With `routes` people keep to those, and their walks are NaN once they have left.
     """
     count = len(floors)
     usual_speed = np.clip(rng.normal(1.15, 0.3, count), 0.4, 2.0) * np.minimum(0.55 + floors.max(1) / 10, 1)
@@ -29,6 +41,13 @@ def generate_walks(
     place[passers] /= np.abs(place[passers] / floors[passers]).max(axis=1, keepdims=True)
     destination[passers] = place[passers] + 10 * (0.7 * _far_destination(rng, place, floors) - place)[passers]
     speed, pause = usual_speed.copy(), np.where(rng.random(count) < 0.3 * pause_chance, usual_pause, 0.0)
+    if routes:
+        order = np.isnan(routes.stops[..., 0]).argsort(axis=1, kind="stable")
+        stops = np.pad(
+            np.take_along_axis(routes.stops, order[..., None], 1), ((0, 0), (0, 1), (0, 0)), constant_values=np.nan
+        )
+        waits, reached = np.take_along_axis(routes.waits, order, 1), np.zeros(count, int)
+        place, destination, pause = stops[:, 0], stops[:, 1].copy(), waits[:, 0].copy()
     walks, velocity = np.empty((count, len(drift), 2)), None
     for sample, (veer, hurry) in enumerate(drift.transpose(0, 2, 1)):
         way = destination - place
@@ -39,7 +58,13 @@ def generate_walks(
         walks[:, sample] = place = place + velocity * SAMPLE_PERIOD
         pause -= SAMPLE_PERIOD
         arrived, whim = np.hypot(*way.T) < 0.6, rng.random(count) / SAMPLE_PERIOD
-        if len(turn := np.flatnonzero((arrived | (whim < 1 / 60)) & (pause <= 0))):
+        if routes:
+            # Nobody walks on to a stop that they have just passed by.
+            arrived |= (np.hypot(*way.T) < 1.2) & ((way * velocity).sum(axis=1) < 0)
+            reached[turn := np.flatnonzero(arrived & (pause <= 0))] += 1
+            destination[turn], pause[turn] = stops[turn, reached[turn] + 1], waits[turn, reached[turn]]
+            arrived[:] = False
+        elif len(turn := np.flatnonzero((arrived | (whim < 1 / 60)) & (pause <= 0))):
             # Counted from where they came from, because people prefer gentle turns.
             destination[turn] = _far_destination(rng, place[turn] - 3 * velocity[turn], floors[turn])
         if len(done := np.flatnonzero((arrived | (whim < 1 / 18)) & (pause <= 0))):

@@ -1,7 +1,7 @@
 """The vectorised Gymnasium environments: a shared base, and the one that the `wisecam` actor learns in."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,25 +12,41 @@ from gymnasium.vector.utils import batch_space
 from wisecam_core.arrays import Array, Random
 from wisecam_core.geometry import wrap
 from wisecam_policy import layout
+from wisecam_policy.actors import FRAME_PERIODS
 from wisecam_policy.layout import HORIZONS
 from wisecam_policy.travel import other_way_round
 from wisecam_sim import box_world
 from wisecam_sim.box_world import BoxWorld, Episode
+from wisecam_sim.walks import SAMPLE_PERIOD
 from wisecam_training.episodes import LONGEST_TAKE, RandomEpisodes
+from wisecam_training.foresight import Situation, foresight, sweeps
+from wisecam_training.hints import HINT_PERIOD
+from wisecam_training.sites import SiteEpisodes
 
 Observations = dict[str, Array]
 TakeSource = Callable[[Random], Callable[[], Episode]]
 
 GIVEN_UP_AFTER = 2.0  # s out of sight that end an episode
-OUT_OF_SIGHT_PRICE = 8.0  # typical moves a second, whatever the economy: giving up must never pay
+_MISSED_FOR = 1.0  # s that a controller goes on after its walker has left, not knowing that they have
+
+# What an `economy` of 0, 0.5, 0.8 and 1 asks: never lose them; frame them; keep them in sight; hardly move.
+_ECONOMIES = (0.0, 0.5, 0.8, 1.0)
+_PRICES = np.log(
+    [
+        (0.12, 1.0, 1.0, 1.5),  # a typical move
+        (1.8, 2.1, 0.25, 0.1),  # a second badly framed
+        (8.0, 8.0, 6.0, 0.5),  # a second out of sight
+    ]
+)
 
 
-def framing_price(economy: Array, hfov: Array) -> Array:
-    """What a second of bad framing costs, in typical moves.
+def prices(economy: Array, hfov: Array) -> Array:
+    """Of a move, of bad framing and of being out of sight.
 
     In a wide view people linger at the edge, so it takes a higher price there to frame as well.
     """
-    return 10.0 * np.minimum(hfov, 1.1) ** 1.5 / 16.0**economy
+    move, framing, sight = np.exp([np.interp(economy, _ECONOMIES, row) for row in _PRICES])
+    return np.array([move, framing * np.minimum(hfov, 1.35) ** 1.5, sight])
 
 
 def unbounded(*shape: int) -> spaces.Box:
@@ -41,6 +57,7 @@ class WalkerEnv(VectorEnv[Observations, Array, Array], ABC):
     """Cameras that each follow one walker after another. A finished one restarts on its next step."""
 
     metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+    sees_them_off = False  # whether an episode lasts until the controller can know that its walker has left
 
     def __init__(self, num_envs: int, episodes: TakeSource = RandomEpisodes, whole_walks: bool = False) -> None:
         self.num_envs, self._take_source, self._whole_walks = num_envs, episodes, whole_walks
@@ -58,25 +75,32 @@ class WalkerEnv(VectorEnv[Observations, Array, Array], ABC):
     def step(self, actions: Array) -> tuple[Observations, Array, Array, Array, dict[str, Any]]:
         world, live = self.world, ~self._done
         joules = world.advance(self._goals(actions)).joules(world.move_power, world.start_energy).sum(axis=1)
-        share = world.share_in_view()
+        is_there = (world.time < world.walk_ends) | (not self.sees_them_off)
+        share, seconds = np.where(is_there, world.share_in_view(), 1.0), world.period.copy()
         # A swing through the dead sector is blind, but it is not giving up.
-        unexcused = world.period * (world.time > self._swing_ends)
+        unexcused = seconds * (world.time > self._swing_ends)
         self._out_of_sight = (self._out_of_sight + unexcused) * (share < box_world.VISIBLE_SHARE)
+        lost, over = live & (self._out_of_sight >= GIVEN_UP_AFTER), live & (world.time >= self._ends)
+        ended = lost | (over & ~is_there)
         observations = self._restart_and_look()
-        lost = live & (self._out_of_sight >= GIVEN_UP_AFTER)
-        truncated = live & ~lost & (world.time >= self._ends)
-        rewards = self._rewards(actions, joules, share, lost) * live
-        self._done = lost | truncated
-        infos = {"joules": joules * live, "framed": share >= box_world.FRAMED_SHARE, "seconds": world.period}
-        return observations, rewards.astype(np.float32), lost, truncated, infos
+        rewards = self._rewards(actions, joules, share, lost, seconds) * live
+        self._done = lost | over
+        framed = share >= box_world.FRAMED_SHARE
+        infos = {"joules": joules * live, "framed": framed, "seconds": seconds * is_there, "escaped": lost}
+        return observations, rewards.astype(np.float32), ended, over & ~ended, infos
 
     def _restart_and_look(self) -> Observations:
-        fresh = np.flatnonzero(self._done)
-        self.world.begin(fresh, [self._next_episode() for _ in fresh])
+        world, fresh = self.world, np.flatnonzero(self._done)
+        world.begin(fresh, episodes := [self._next_episode() for _ in fresh])
         cut = self.np_random.uniform(12.0, LONGEST_TAKE - HORIZONS[-1], len(fresh))
-        self._ends[fresh] = np.minimum(np.inf if self._whole_walks else cut, self.world.walk_ends[fresh])
+        ends = world.walk_ends + self.sees_them_off * (world.delay + _MISSED_FOR)
+        self._ends[fresh] = np.where(self._whole_walks | (world.walk_ends[fresh] < cut), ends[fresh], cut)
         self._out_of_sight[fresh], self._swing_ends[fresh], self._done[fresh] = 0.0, 0.0, False
-        return self._observe(self.world.look(), fresh)
+        self._begin(fresh, episodes)
+        return self._observe(world.look(), fresh)
+
+    def _begin(self, fresh: Array, episodes: Sequence[Episode]) -> None:
+        pass
 
     @abstractmethod
     def _goals(self, actions: Array) -> Array: ...
@@ -85,16 +109,13 @@ class WalkerEnv(VectorEnv[Observations, Array, Array], ABC):
     def _observe(self, sightings: box_world.NoisyBoxes, fresh: Array) -> Observations: ...
 
     @abstractmethod
-    def _rewards(self, actions: Array, joules: Array, share: Array, lost: Array) -> Array: ...
+    def _rewards(self, actions: Array, joules: Array, share: Array, lost: Array, seconds: Array) -> Array: ...
 
 
 class TrackingEnv(WalkerEnv):
-    """An action is the change of each axis's goal, in radians; 0 holds. Rewards count typical moves.
+    """An action is the change of each axis's goal, in radians; 0 holds. Rewards count typical moves."""
 
-    `foresight` shows the walker's true future. It is for the critic alone: a baseline that knows what
-    the walker will do takes the walker's whims out of the advantages.
-    """
-
+    sees_them_off = True
     caution = 1.0  # multiplies the price of bad framing
     single_action_space = unbounded(2)
     single_observation_space = spaces.Dict(
@@ -104,7 +125,7 @@ class TrackingEnv(WalkerEnv):
     def __init__(
         self,
         num_envs: int,
-        episodes: TakeSource = RandomEpisodes,
+        episodes: TakeSource = SiteEpisodes,
         whole_walks: bool = False,
         economy: float | None = None,
     ) -> None:
@@ -114,10 +135,30 @@ class TrackingEnv(WalkerEnv):
         self._sightings = layout.History(num_envs, kept=32)
         self._since, self._step = np.zeros((2, num_envs, 2))
         self._economy, self._swinging = np.zeros(num_envs), np.zeros(num_envs, bool)
+        self._usual_period, self._felt_period, self._unseen_for = np.zeros((3, num_envs))
+        self._prices = np.zeros((3, num_envs))
+        self._hints = np.zeros((num_envs, round(LONGEST_TAKE / HINT_PERIOD) + 1, layout.HINT_SIZE), np.float32)
+        self._sweeps = np.zeros((num_envs, round(LONGEST_TAKE / SAMPLE_PERIOD), 4), np.float32)
+
+    def _begin(self, fresh: Array, episodes: Sequence[Episode]) -> None:
+        for row, episode in zip(fresh, episodes, strict=True):
+            hints = layout.NO_HINT if episode.hints is None else episode.hints[: self._hints.shape[1]]
+            self._hints[row, : len(hints)], self._hints[row, len(hints) :] = hints, hints[-1]
+            sweep = sweeps(episode.path[: self._sweeps.shape[1]], episode.body)
+            self._sweeps[row, : len(sweep)], self._sweeps[row, len(sweep) :] = sweep, sweep[-1]
+        # Half of all training is near the default.
+        drawn = np.where(
+            self.np_random.random(len(fresh)) < 0.45,
+            self.np_random.normal(0.5, 0.05, len(fresh)),
+            self.np_random.uniform(-0.15, 1.07, len(fresh)),
+        )
+        self._economy[fresh] = drawn.clip(0, 1) if self._fixed_economy is None else self._fixed_economy
+        self._prices[:, fresh] = prices(self._economy[fresh], self.world.view[fresh, 0])
+        self._usual_period[fresh] = self.world.period[fresh]
 
     def _goals(self, actions: Array) -> Array:
-        world = self.world
-        goal = np.clip(world.goal + actions * ~self._swinging[:, None], world.lowest, world.highest)
+        world, is_asked = self.world, ~self._swinging & (self._unseen_for <= layout.BLIND_FOR)
+        goal = np.clip(world.goal + actions * is_asked[:, None], world.lowest, world.highest)
         swings, pan = other_way_round(
             self.sighted.target.T, world.goal[:, 1], (world.lowest[:, 0], world.highest[:, 0]), world.view.T
         )
@@ -127,10 +168,12 @@ class TrackingEnv(WalkerEnv):
             self._swing_ends[swings], self._swinging[swings] = (world.time + seconds)[swings], True
         moved = goal != world.goal
         self._step = np.where(moved, goal - world.goal, self._step)
+        idles = self._is_calm & ~moved.any(axis=1)
+        world.period = np.maximum(self._usual_period, world.flaws.idle_period * idles)
         self._since = np.minimum(self._since * ~moved + world.period[:, None], layout.LONG_AGO)
         return goal
 
-    def _rewards(self, actions: Array, joules: Array, share: Array, lost: Array) -> Array:
+    def _rewards(self, actions: Array, joules: Array, share: Array, lost: Array, seconds: Array) -> Array:
         world = self.world
         bearing = box_world.bearing(world.places(world.time[:, None])[:, 0])
         bearing[:, 0] = world.gaze[:, 0] + wrap(bearing[:, 0] - world.gaze[:, 0])
@@ -140,9 +183,9 @@ class TrackingEnv(WalkerEnv):
             world.share_in_view(toward), world.share_in_view(np.column_stack([toward[:, 0], world.lowest[:, 1]]))
         )
         badly = np.clip((np.minimum(best, 0.92) - share) / 0.04, 0, 1)
-        vanishing = np.clip((np.minimum(best, 0.75) - share) / 0.3, 0, 1) * (world.period + 1.0 * lost)
-        framing = badly * self.caution * framing_price(self._economy, world.view[:, 0]) * world.period
-        return -joules / self._typical_move() - framing - OUT_OF_SIGHT_PRICE * vanishing
+        vanishing = np.clip((np.minimum(best, 0.75) - share) / 0.3, 0, 1) * (seconds + 1.0 * lost)
+        costs = joules / self._typical_move(), badly * self.caution * seconds, vanishing
+        return -(self._prices * costs).sum(axis=0)
 
     def _typical_move(self) -> Array:
         """The joules of a turn by half the view."""
@@ -158,52 +201,28 @@ class TrackingEnv(WalkerEnv):
         anew = np.union1d(fresh, np.flatnonzero(self._swinging & sightings.seen & (sightings.time >= self._swing_ends)))
         self._sightings.restart(anew, rows[anew])
         self._since[anew], self._step[anew], self._swinging[anew], self.sighted = layout.LONG_AGO, 0.0, False, sightings
-        drawn = self.np_random.triangular(-0.2, 0.5, 1.2, len(fresh)).clip(0, 1)
-        self._economy[fresh] = drawn if self._fixed_economy is None else self._fixed_economy
+        self._felt_period += 0.2 * (world.period - self._felt_period)
+        self._felt_period[anew] = 0.1
         room = np.minimum(np.hstack([world.goal - world.lowest, world.highest - world.goal]), layout.FAR)
-        unseen_for = sightings.time - self._sightings.latest[:, 0]
+        latest, period = self._sightings.latest, self._felt_period.clip(*FRAME_PERIODS)
+        self._unseen_for = unseen_for = sightings.time - latest[:, 0]
         state = np.column_stack(
             [
                 *(sightings.gaze - world.goal, self._since, self._step, room, world.view, world.goal[:, 1]),
                 *((room[:, 0] - room[:, 2]) / 2, unseen_for, world.speed, world.acceleration, world.delay),
-                *(layout.start_seconds(world.start_energy, world.move_power), world.period, self._economy),
+                *(layout.start_seconds(world.start_energy, world.move_power), period, self._economy),
             ]
         )
-        return {
-            "history": self._sightings.history(world.goal[:, :1]),
-            "state": state.astype(np.float32),
-            "foresight": self._foresight(room, unseen_for),
-        }
-
-    def _foresight(self, room: Array, unseen_for: Array) -> Array:
-        world, count = self.world, self.num_envs
-        places = world.places(world.time[:, None] + HORIZONS)
-        low, high = world.edges(world.goal, places)
-        margins = np.clip(box_world.framing_margin(low, high), -1, 1)
-        offsets = box_world.bearing(places) - world.goal[:, None].astype(np.float32)
-        offsets[..., 0] -= np.float32(2 * np.pi) * np.round(offsets[..., 0] / np.float32(2 * np.pi))
-        offsets /= world.view[:, None].astype(np.float32)
-        leftward = offsets[:, 5, :1] >= 0  # left and right are alike, so the critic sees only one
-        mirror = np.where(leftward, (1, 1), (-1, 1))
-        offsets *= mirror[:, None]
-        framed_now = box_world.framing_margin(*world.edges(world.gaze, places[:, :1]))[:, 0]
-        typical = self._typical_move()[:, None]
-        columns = [
-            *(np.tanh(3 * margins).reshape(count, -1), 2 * np.tanh(offsets).reshape(count, -1)),
-            *(np.exp(-_first_unframed(margins) / 3), np.tanh(4 * framed_now), np.minimum(high - low, 2)[:, 0]),
-            *(world.move_left * world.move_power / typical, world.velocity * mirror / world.speed),
-            np.tanh(np.where(leftward, room, room[:, [2, 1, 0, 3]]) / np.tile(world.view, 2) / 2),
-            *(world.view - 1, world.goal[:, 1], np.log(world.view[:, :1] / world.speed), 2 * world.delay - 1),
-            *(world.speed / world.acceleration * 3, 3 * world.start_energy / typical, 10 * world.period - 1),
-            *(4 * self._economy - 2, np.minimum(unseen_for, 2), self._out_of_sight),
-            *(world.time < world.delay + 0.5, self._swinging, np.tanh(2 * (world.goal - world.lowest)[:, 1])),
-        ]
-        return np.column_stack([np.asarray(column, np.float32) for column in columns])
-
-
-def _first_unframed(margins: Array) -> Array:
-    """Seconds until each axis's margin runs out, between the HORIZONS on either side of that."""
-    before, after = margins[:, :-1], margins[:, 1:]
-    crossing = np.clip(before / np.maximum(before - after, 1e-6), 0, 1)
-    times = HORIZONS[:-1, None].astype(np.float32) + crossing * np.diff(HORIZONS)[:, None].astype(np.float32)
-    return np.where(after < 0, times, np.float32(1.5 * HORIZONS[-1])).min(axis=1)
+        history = self._sightings.history(world.goal[:, :1])
+        due = np.minimum(latest[:, 0] / HINT_PERIOD + 1e-3, self._hints.shape[1] - 1).astype(int)
+        hint = layout.hint_from(self._hints[np.arange(self.num_envs), due], world.goal[:, 0])
+        # Frames may come seldom while a steady pace would not soon bring the walker to an edge.
+        pace = 2 * np.abs(history[:, 0, 1:3] - history[:, 5, 1:3]) / layout.AGES[5] / world.view
+        is_far = (latest[:, 5:] + pace * (world.delay[:, None] + 0.7) < 0.92).all(axis=1)
+        self._is_calm = is_far & sightings.seen & (history[:, 5, 0] > 0.5) & (sightings.gaze == world.goal).all(axis=1)
+        sample = np.minimum(world.time / SAMPLE_PERIOD, self._sweeps.shape[1] - 1).astype(int)
+        now = Situation(
+            *(room, hint, self._sweeps[np.arange(self.num_envs), sample], self._typical_move(), self._usual_period),
+            *(self._economy, unseen_for, self._out_of_sight, self._swinging),
+        )
+        return {"history": history, "state": state.astype(np.float32), "hint": hint, "foresight": foresight(world, now)}

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from wisecam_core.geometry import in_camera_axes
-from wisecam_policy.layout import AGES
+from wisecam_policy.layout import AGES, OUTCOMES, QUANTILES
 from wisecam_training.agent import Tensors
 
 _QUARTER = torch.pi / 2
@@ -15,7 +15,7 @@ _LOOKAHEADS = (0.0, 0.3, 0.8, 2.0)  # s beyond the delay
 _MEMORIES = (0.25, 0.8)  # s over which a rate is fitted
 SEQUENCE_SIZE = 7
 _MOMENTS = len(_LOOKAHEADS) + 1
-SUMMARY_SIZE = 4 * _MOMENTS + 2 * len(_MEMORIES) + 33
+SUMMARY_SIZE = 4 * _MOMENTS + 2 * len(_MEMORIES) + 33 + 17 * len(QUANTILES) + 6
 
 
 def _squash(values: Tensor) -> Tensor:
@@ -30,7 +30,36 @@ def _fitted_rates(age: Tensor, path: Tensor) -> Tensor:
     return leverage @ path / ((leverage * earlier).sum(dim=2, keepdim=True) + 1e-3)
 
 
-def features(history: Tensor, state: Tensor) -> Tensors:
+def _suggested(hint: Tensor, pan: Tensor, unit: Tensor, offsets: Tensor, size: Tensor, delay: Tensor) -> Tensor:
+    """All 0 without a memory. `offsets` and `size` are the person's, in units, in the goal's picture."""
+    outcomes, votes, likeness, alike, asked_at = hint.split([len(QUANTILES) * len(OUTCOMES), 1, 1, 1, 1], dim=1)
+    left, right, up, down, seconds, *changes = outcomes.unflatten(1, (len(QUANTILES), -1)).unbind(dim=2)
+    (across, above), (half_width, half_height) = offsets.split(1, dim=1), size.split(1, dim=1)
+    half_pan, half_tilt = unit.split(1, dim=1)
+    leftward, since = half_pan > 0, torch.sin(pan - asked_at)
+    left, right = (left - since) / half_pan.abs(), (right + since) / half_pan.abs()
+    onward, back = torch.where(leftward, left, right), torch.where(leftward, right, left)
+    up, down = up / half_tilt, down / half_tilt
+    bend_pan, later_pan = (torch.where(leftward, change, change.flip(1)) / half_pan for change in changes[::2])
+    # How far the goal's picture is from showing all that is to come, on each side.
+    beyond = across + half_width + onward, half_width - across + back
+    beyond_tilt = half_height + above + up, half_height - above + down
+    bend_tilt, later_tilt = (change / half_tilt for change in changes[1::2])
+    columns = [
+        *(torch.tanh(3 * (1 - side)) for side in (*beyond, *beyond_tilt)),
+        *(2 * _squash(onward) - 1, torch.tanh(3 * back), _squash(3 * up), _squash(3 * down)),
+        *(2 * torch.exp(-torch.relu(seconds - delay) / 1.5), seconds / 8 - 1),
+        *(_squash(4 * bend_pan), _squash(4 * bend_tilt), _squash(later_pan), _squash(3 * later_tilt)),
+        *(torch.log(votes + 1) - 1, 3 * likeness - 1, torch.log(alike + 0.1) / 2, torch.ones_like(votes)),
+        # The least aim from which no further move, or only one, shows the rest of the way.
+        *((onward + half_width - spans).clamp(-1, 1.2) for spans in (1, 2.7)),
+        torch.tanh(3 * (1.8 - onward - half_width)),
+        *((side[:, -1:] + half_height - 1).clamp(-1, 1) for side in (up, down)),
+    ]
+    return torch.cat(columns, dim=1) * (votes > 0)
+
+
+def features(history: Tensor, state: Tensor, hint: Tensor) -> Tensors:
     """`sequence` for the LSTM, `summary` for the layers above, and the `origin` and `unit` of actions."""
     age, bearings, sizes, reaches = history.split([1, 2, 2, 2], dim=2)
     lag, since, step, room_low, room_high, view, scalars = state.split([2, 2, 2, 2, 2, 2, 9], dim=1)
@@ -71,6 +100,7 @@ def features(history: Tensor, state: Tensor) -> Tensors:
         *(torch.tanh(2 * unseen_for), torch.exp(-2 * age[:, -1]), torch.log(view[:, :1] / speed), 2.5 * delay - 1.5),
         *(4 * (speed / acceleration).clamp(max=0.8) - 1, 3 * start - 0.5, 10 * period - 1, 4 * economy - 2),
         *(2 * _squash(rates[:, 0] * mirror), 0.7 * pan * side),
+        _suggested(hint, pan, unit, offsets[:, 0] * mirror, size, delay + unseen_for),
     ]
     mean_pace = _squash(-4 * path / scale / (age + 0.1))
     sequence = torch.cat([age - 1, mean_pace, 3 * sizes - 1, cut_off], dim=2).flip(1)

@@ -8,7 +8,10 @@ from wisecam_policy.layout import FORESIGHT_SIZE
 from wisecam_training.agent import Agent, Choice, Tensors, layers
 from wisecam_training.features import SEQUENCE_SIZE, SUMMARY_SIZE, features
 
+INPUTS = ("history", "state", "hint")
+
 _MEMORY = 16
+HEAD_INPUTS = _MEMORY + SUMMARY_SIZE
 _SHARPNESS = 4.0  # holding must become near certain, and small weights learn faster
 
 
@@ -18,16 +21,16 @@ class Actor(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.memory = nn.LSTM(SEQUENCE_SIZE, _MEMORY, batch_first=True)
-        self.head = layers(_MEMORY + SUMMARY_SIZE, 128, 4, nn.ReLU, gain=0.02)
+        self.head = layers(HEAD_INPUTS, 128, 4, nn.ReLU, gain=0.02)
 
     def decide(self, inputs: Tensors) -> tuple[Tensor, Tensor]:
         recalled = self.memory(inputs["sequence"])[1][0][0]
         urge, aim = self.head(torch.cat([recalled, inputs["summary"]], dim=1)).split(2, dim=1)
         return _SHARPNESS * urge - 2.5, aim
 
-    def forward(self, history: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, history: Tensor, state: Tensor, hint: Tensor) -> tuple[Tensor, Tensor]:
         """Each axis's chance of moving, and the change of its goal in radians if it does."""
-        inputs = features(history, state)
+        inputs = features(history, state, hint)
         urge, aim = self.decide(inputs)
         return torch.sigmoid(urge), inputs["origin"] + aim * inputs["unit"]
 
@@ -40,7 +43,7 @@ class WiseCamAgent(Agent):
         self.log_spread = nn.Parameter(torch.full((2,), -1.7))
 
     def prepare(self, observations: Tensors) -> Tensors:
-        return features(observations["history"], observations["state"]) | {"foresight": observations["foresight"]}
+        return features(*(observations[name] for name in INPUTS)) | {"foresight": observations["foresight"]}
 
     def choose(self, inputs: Tensors) -> Choice:
         urge, aim = self.actor.decide(inputs)
@@ -67,6 +70,6 @@ class WiseCamAgent(Agent):
 
     def exports(self) -> dict[str, tuple[nn.Module, tuple[str, ...], tuple[str, ...]]]:
         return {
-            "actor": (self.actor, ("history", "state"), ("chance", "step")),
+            "actor": (self.actor, INPUTS, ("chance", "step")),
             "critic": (self.critic, ("foresight",), ("value",)),
         }

@@ -71,7 +71,7 @@ class PaperEnv(WalkerEnv):
         self._gaze, self._misses = sightings.gaze, (self._misses + 1) * ~seen
         return {"history": self._history.copy()}
 
-    def _rewards(self, actions: Array, joules: Array, share: Array, lost: Array) -> Array:
+    def _rewards(self, actions: Array, joules: Array, share: Array, lost: Array, seconds: Array) -> Array:
         in_view = paper_reward(self._history[:, -1], self._change, PAPER_TURNS[actions], self.world.view)
         return self.REWARD_SCALE * np.where(share < VISIBLE_SHARE, LOSS_REWARD * (1 + 20 * lost), in_view)
 

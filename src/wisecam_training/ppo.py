@@ -7,6 +7,7 @@ from torch import Tensor
 
 from wisecam_training.agent import Agent, Tensors, rows_of
 from wisecam_training.env import Observations, WalkerEnv
+from wisecam_training.stakes import Stakes
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Recipe:
     clip: float = 0.2
     entropy_bonus: float = 0.0
     surprise_scale: float = 0.0  # advantages beyond this count ever less, so rare disasters cannot drown the rest
+    stakes_from: str = ""  # the input by which steps are weighted, if any; see `Stakes`
 
 
 def advantages(rewards: Tensor, values: Tensor, lost: Tensor, ended: Tensor, recipe: Recipe) -> Tensor:
@@ -39,6 +41,7 @@ class Trainer:
         self.optimizer = torch.optim.Adam(agent.parameters(), recipe.learning_rate, eps=1e-6, fused=True)
         self.steps = 0
         self.restart_cameras(seed)
+        self._stakes = Stakes(self._inputs[recipe.stakes_from].shape[1]) if recipe.stakes_from else None
 
     def restart_cameras(self, seed: int) -> None:
         torch.manual_seed(seed)
@@ -87,6 +90,8 @@ class Trainer:
 
     def _learn(self, batch: Tensors) -> dict[str, float]:
         recipe, divergences = self.recipe, []
+        if self._stakes:
+            batch["weight"] *= self._stakes.weights(batch[recipe.stakes_from], batch["advantage"])
         batch["weight"] /= batch["weight"].mean()
         if recipe.surprise_scale:
             batch["advantage"] = torch.asinh(batch["advantage"] / recipe.surprise_scale)

@@ -6,8 +6,9 @@ import numpy as np
 import torch
 
 from wisecam_core import WiseCamError
+from wisecam_training.env import TrackingEnv
 from wisecam_training.ppo import Recipe, Trainer
-from wisecam_training.rehearsal import CameraSetup, RehearsalEnv, Repertoire
+from wisecam_training.rehearsal import CameraSetup, Repertoire
 from wisecam_training.trajectory import Walk
 from wisecam_training.trial import FEWEST_WALKS, Verdict, judge
 from wisecam_training.weights import Weights, agent_with, weights_of
@@ -21,7 +22,7 @@ def rehearser(weights: Weights, repertoire: Repertoire, steps: float, seed: int)
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     recipe = Recipe(steps, cameras=512, epochs=4, learning_rate=3e-4, surprise_scale=1.0)
-    env = RehearsalEnv(recipe.cameras, lambda rng: repertoire)
+    env = TrackingEnv(recipe.cameras, lambda rng: repertoire)
     env.caution = 2.0  # a few known walks make every margin look too wide
     return Trainer(agent_with(weights), env, recipe, seed)
 
@@ -44,4 +45,4 @@ def refine(
     while trainer.steps < steps:
         trainer.improve()
         on_progress(trainer.steps)
-    return (weights := weights_of(trainer.agent)), judge(weights, start, held_out, setup, seed)
+    return (weights := weights_of(trainer.agent)), judge(weights, start, held_out, setup, seed, known)

@@ -2,19 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from wisecam_core import Rig
-from wisecam_core.arrays import Array, Random
+from wisecam_core.arrays import Random
+from wisecam_policy.atlas import Atlas
+from wisecam_policy.path_memory import MOST_PATHS
 from wisecam_sim.box_world import Episode
 from wisecam_sim.walks import SAMPLE_PERIOD
-from wisecam_training.env import Observations, TrackingEnv
 from wisecam_training.episodes import RandomEpisodes
+from wisecam_training.hints import atlas_of, charts_of, hints_along
 from wisecam_training.trajectory import SHORTEST, Walk
 
 _CURRENT_SHARE = 0.25
+_WITHOUT_MEMORY = 0.2  # the share of episodes, since it may be off or forgotten
+_FOLDS = 4
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,12 @@ class StrangeWalks(RandomEpisodes):
         return self._rig
 
 
-def varied(walk: Walk, setup: CameraSetup, rng: Random) -> Episode:
+def remembering(walks: Sequence[Walk], rng: Random) -> Atlas | None:
+    """The path memory that the camera has after these walks."""
+    return atlas_of(charts_of(walks[-MOST_PATHS:], rng))
+
+
+def varied(walk: Walk, setup: CameraSetup, atlas: Atlas | None, rng: Random) -> Episode:
     """The walk once more, as someone else might have made it: a little aside, at another pace, perhaps joined late."""
     spare = max(len(walk.path) - 2 * SHORTEST / SAMPLE_PERIOD, 0)
     samples = np.arange(rng.uniform(0, spare) * (rng.random() < 0.3), len(walk.path), np.exp(rng.normal(0, 0.12)))
@@ -45,7 +53,8 @@ def varied(walk: Walk, setup: CameraSetup, rng: Random) -> Episode:
     times = np.arange(len(path))[:, None] * SAMPLE_PERIOD
     weave = rng.normal(0, 0.03, 2) * np.sin(times * rng.uniform(0.2, 0.8, 2) + rng.uniform(0, 6.3, 2))
     path[:, :2] += (rng.normal(0, 0.07, 2) + weave) * np.hypot(*path[:, :2].T).min()
-    return Episode(setup.rig, path, setup.frame_period, walk.body, box_noise=rng.uniform(0.015, 0.04))
+    hints = None if rng.random() < _WITHOUT_MEMORY else hints_along(path, walk.body, atlas, rng)
+    return Episode(setup.rig, path, setup.frame_period, walk.body, box_noise=rng.uniform(0.015, 0.04), hints=hints)
 
 
 @dataclass
@@ -60,17 +69,18 @@ class Repertoire:
     known: Sequence[Walk] = ()
     current: Sequence[Walk] = ()  # of the person who is there now
     _standing: Walk = field(default=Walk(np.tile((5.0, 0.0, -1.0), (30, 1)), (0.25, 0.85)), init=False)
+    _charted: Sequence[Walk] | None = field(default=None, init=False)
 
     def __call__(self) -> Episode:
+        if self._charted is not self.known:
+            # A walk that found itself in memory would teach blind trust, so each has one without its own fold.
+            folds = ([walk for walk in self.known if _fold(walk) != fold] for fold in range(_FOLDS))
+            self._charted, self._atlases = self.known, [remembering(walks, self.rng) for walks in folds]
         walks = self.current if self.rng.random() < _CURRENT_SHARE else self.known
         walks = walks or self.current or self.known or [self._standing]
-        return varied(walks[int(self.rng.integers(len(walks)))], self.setup, self.rng)
+        walk = walks[int(self.rng.integers(len(walks)))]
+        return varied(walk, self.setup, self._atlases[_fold(walk)], self.rng)
 
 
-class RehearsalEnv(TrackingEnv):
-    """A recorded walk ends where the person left, so nothing is owed after that."""
-
-    def step(self, actions: Array) -> tuple[Observations, Array, Array, Array, dict[str, Any]]:
-        observations, rewards, lost, truncated, infos = super().step(actions)
-        gone = truncated & (self.world.time >= self.world.walk_ends)
-        return observations, rewards, lost | gone, truncated & ~gone, infos | {"escaped": lost}
+def _fold(walk: Walk) -> int:
+    return len(walk.path) % _FOLDS

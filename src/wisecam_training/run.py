@@ -23,7 +23,19 @@ from wisecam_training.ppo import Recipe, Trainer
 from wisecam_training.warm_start import imitate
 
 KINDS: dict[str, tuple[type[Agent], type[WalkerEnv], Recipe]] = {
-    "wisecam": (WiseCamAgent, TrackingEnv, Recipe(steps=100_000_000, critic_lead=1_000_000, surprise_scale=1.0)),
+    "wisecam": (
+        WiseCamAgent,
+        TrackingEnv,
+        Recipe(
+            steps=200_000_000,
+            minibatch=2048,
+            learning_rate=1.5e-3,
+            critic_lead=1_000_000,
+            trace_decay=0.88,
+            surprise_scale=3.0,
+            stakes_from="summary",
+        ),
+    ),
     # The paper's discount and one-step advantage. Its learning rate of 0.1 is too high for Adam.
     "paper": (
         PaperAgent,

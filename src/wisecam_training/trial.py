@@ -11,7 +11,9 @@ import torch
 from wisecam_core.arrays import Array
 from wisecam_policy.actors import MOVE_AT
 from wisecam_sim.box_world import Episode
-from wisecam_training.rehearsal import CameraSetup, RehearsalEnv, StrangeWalks, varied
+from wisecam_training.env import TrackingEnv
+from wisecam_training.networks import INPUTS
+from wisecam_training.rehearsal import CameraSetup, StrangeWalks, remembering, varied
 from wisecam_training.trajectory import Walk
 from wisecam_training.weights import Weights, agent_with, are_finite
 
@@ -41,12 +43,12 @@ class Verdict(NamedTuple):
 def play(weights: Weights, episodes: Sequence[Episode], economy: float, seed: int) -> Outcomes:
     """Each episode once, without exploring. One seed gives every actor the same box noise."""
     actor, script = agent_with(weights).actor, itertools.cycle(episodes)
-    env = RehearsalEnv(len(episodes), lambda rng: lambda: next(script), whole_walks=True, economy=economy)
+    env = TrackingEnv(len(episodes), lambda rng: lambda: next(script), whole_walks=True, economy=economy)
     observations, _ = env.reset(seed=seed)
     env.world.rng = np.random.default_rng(seed)
     sums, going = np.zeros((len(Outcomes._fields), len(episodes))), np.ones(len(episodes), bool)
     while going.any():
-        chance, step = actor(*(torch.from_numpy(observations[name]) for name in ("history", "state")))
+        chance, step = actor(*(torch.from_numpy(observations[name]) for name in INPUTS))
         observations, reward, ended, cut, infos = env.step(
             torch.where(chance > MOVE_AT, step, 0.0).nan_to_num().numpy()
         )
@@ -57,9 +59,18 @@ def play(weights: Weights, episodes: Sequence[Episode], economy: float, seed: in
 
 
 def judge(
-    new: Weights, old: Weights, held_out: Sequence[Walk], setup: CameraSetup, seed: int, sure: float = _SURE
+    new: Weights,
+    old: Weights,
+    held_out: Sequence[Walk],
+    setup: CameraSetup,
+    seed: int,
+    known: Sequence[Walk] = (),
+    sure: float = _SURE,
 ) -> Verdict:
-    """It must clearly win on held-out walks, in reward and energy, frame them as well, and cope with strange ones."""
+    """It must clearly win on held-out walks, in reward and energy, frame them as well, and cope with strange ones.
+
+    The `known` walks are in the path memory.
+    """
     if not are_finite(new):
         return Verdict(False, "its weights are not finite")
     if len(held_out) < FEWEST_WALKS:
@@ -67,7 +78,8 @@ def judge(
             False, f"only {len(held_out)} of the {FEWEST_WALKS} walks that a trial needs are held out so far"
         )
     rng, repeats = np.random.default_rng(seed), math.ceil(_TAKES / len(held_out))
-    episodes = [varied(walk, setup, rng) for walk in held_out for _ in range(repeats)]
+    atlas = remembering(known, rng)
+    episodes = [varied(walk, setup, atlas, rng) for walk in held_out for _ in range(repeats)]
     ours, theirs = (play(weights, episodes, setup.economy, seed) for weights in (new, old))
     # Repeats of one walk are not independent, so each walk counts once.
     gains, savings = np.reshape([ours.reward - theirs.reward, theirs.joules - ours.joules], (2, -1, repeats)).mean(

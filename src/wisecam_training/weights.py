@@ -7,9 +7,10 @@ import onnx
 import torch
 
 from wisecam_core.arrays import Array
+from wisecam_policy.layout import FORESIGHT_SIZE
 from wisecam_policy.model_file import SHIPPED, actor_path, open_actor
 from wisecam_training.agent import Agent
-from wisecam_training.networks import WiseCamAgent
+from wisecam_training.networks import HEAD_INPUTS, WiseCamAgent
 
 Weights = dict[str, Array]
 
@@ -24,8 +25,16 @@ def load_weights(agent: Agent, weights: Weights) -> None:
     agent.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
 
 
+def with_hints(weights: Weights) -> Weights:
+    """The weights of 0.2, whose networks had fewer inputs, give the new ones no say."""
+    return weights | {
+        name: np.pad(weights[name], ((0, 0), (0, inputs - weights[name].shape[1])))
+        for name, inputs in (("actor.head.0.weight", HEAD_INPUTS), ("critic.0.weight", FORESIGHT_SIZE))
+    }
+
+
 def agent_with(weights: Weights) -> WiseCamAgent:
-    load_weights(agent := WiseCamAgent(), weights)
+    load_weights(agent := WiseCamAgent(), with_hints(weights))
     return agent
 
 
@@ -57,4 +66,4 @@ def read_weights(actor_file: str = "") -> Weights:
     )
     for name, gates in memory:  # ONNX has input, output, forget, cell; PyTorch has the output last
         weights[f"actor.memory.{name}_l0"] = np.concatenate([np.split(gates, 4)[gate] for gate in (0, 2, 3, 1)])
-    return weights | {"log_spread": np.full(2, _LOG_SPREAD, np.float32)}
+    return with_hints(weights | {"log_spread": np.full(2, _LOG_SPREAD, np.float32)})

@@ -33,6 +33,7 @@ from wisecam_core.settings import Settings
 from wisecam_onvif.camera import OnvifCamera
 from wisecam_onvif.login import Login
 from wisecam_onvif.soap import Rejected, Unreachable
+from wisecam_policy.saved_paths import SavedPaths
 from wisecam_ptz_driver.joints.settings import JointSettings
 from wisecam_ptz_driver.pca9685 import open_bus
 from wisecam_ptz_driver.servo import ServoGimbal, ServoSettings
@@ -108,6 +109,8 @@ def calibrate(config: GraphConfig, out: Path, force: bool, ask: Callable[[str], 
         if values
     }
     write_whole(out, b"# Written by `wisecam calibrate`.\n" + yaml.safe_dump(tree, sort_keys=False).encode())
+    if driver.devices:
+        SavedPaths(", ".join(driver.devices)).forget()  # their angles were taken under the old calibration
     _report(measured, found)
     print(f"Wrote {out}. Use it with --config, or params_file:= in a launch.")
 

@@ -145,8 +145,8 @@ def _add_eval(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
         "names",
         nargs="*",
         metavar="EXPERIMENT",
-        help="tradeoff, room, outdoor, boundary, scenes, detectors, acquisition, vision, recognition, convergence, "
-        "adapt, speed_servo, cost",
+        help="tradeoff, visits, room, outdoor, boundary, scenes, detectors, acquisition, vision, recognition, "
+        "convergence, adapt, speed_servo, cost",
     )
     add("--walks", type=Path, metavar="FILE", help="your own trajectories: CSV with t, track, x, y")
     add("--video", type=Path, nargs="+", default=[], metavar="DIR", help="folders with video.mp4 and a MOT gt.txt")
@@ -211,7 +211,7 @@ def _train(given: argparse.Namespace) -> None:
 
 
 def _add_learned(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
-    parser = add_parser("learned", help="list what the learner has stored, or forget it")
+    parser = add_parser("learned", help="list the paths and people that cameras have learned, or forget them")
     parser.set_defaults(command=_learned)
     add = parser.add_argument
     add("action", nargs="?", choices=("list", "forget"), default="list")
@@ -226,9 +226,9 @@ def _learned(given: argparse.Namespace) -> None:
 
     folder = store_folder(given.config, given.set, given.namespace)
     if given.action == "forget":
-        forget(folder, given.person)
+        forget(folder, given.namespace.strip("/"), given.person)
     else:
-        show(folder)
+        show(folder, given.namespace.strip("/"))
 
 
 def _add_fetch(add_parser: Callable[..., argparse.ArgumentParser]) -> None:

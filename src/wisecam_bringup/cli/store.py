@@ -1,4 +1,4 @@
-"""`wisecam learned`: lists what the learner has stored, or forgets it."""
+"""`wisecam learned`: lists what the learner and the path memory have stored, or forgets it."""
 
 import time
 from contextlib import ExitStack
@@ -8,10 +8,13 @@ from rich.console import Console
 from rich.table import Table
 
 from wisecam_core import WiseCamError
+from wisecam_policy.saved_paths import saved_paths
 from wisecam_training.learner.store import Store
 
 
-def show(folder: Path) -> None:
+def show(folder: Path, namespace: str) -> None:
+    for camera, paths, _ in saved_paths(namespace):
+        print(f"{camera}: the paths of {paths} visits")
     store = Store(folder)
     table = Table("person", "visits", "last seen", "walks", "held out", "recognised by", box=None)
     for person in reversed(people := store.people()):
@@ -26,10 +29,19 @@ def show(folder: Path) -> None:
         print(f"Another camera's: add --namespace {inside.relative_to(folder)}")
 
 
-def forget(folder: Path, person: int | None) -> None:
-    """Everything includes the namespaces inside the folder."""
-    if not folder.is_dir():
-        raise WiseCamError(f"there is no store in {folder}")
+def forget(folder: Path, namespace: str, person: int | None) -> None:
+    """Everything includes the namespaces inside this one. Paths are nobody's, so they go only with everything."""
+    cameras = list(saved_paths(namespace)) if person is None else []
+    for camera, _, saved in cameras:
+        saved.forget()
+        print(f"Forgot the paths of {camera}.")
+    if folder.is_dir():
+        _forget_people(folder, person)
+    elif not cameras:
+        raise WiseCamError(f"there is no store in {folder}{', and no camera has paths' * (person is None)}")
+
+
+def _forget_people(folder: Path, person: int | None) -> None:
     stores = [Store(one) for one in (folder, *(_stores_inside(folder) if person is None else ()))]
     with ExitStack() as locks:
         for store in stores:

@@ -69,6 +69,7 @@ def plan_cameras(
 def plan_replay(bag: Path, config: Path | None, changes: Sequence[str]) -> tuple[list[NodePlan], Recording, Sections]:
     """The settings recorded in the bag, then the user's. Also returns the bag, and what the user chose."""
     from wisecam_bags.recording import Recording  # every node loads this module, and few read bags
+    from wisecam_policy.model_file import ACTOR_OF_0_2
 
     chosen = read_one_cameras_choices(config, changes).by_node(PROGRAMS.values())
     recording = Recording(bag, share_folder(), chosen["player"].get("image_topic", ""))
@@ -86,6 +87,10 @@ def plan_replay(bag: Path, config: Path | None, changes: Sequence[str]) -> tuple
     told = {one.network for one in recording.by_stamp["Detections"].values()}
     if told and NetworkState.ON not in told and not values["detector"].get("model"):  # it was made on motion alone
         values["detector"]["model"] = "none"
+    if (policy := values["policy"]) and "path_memory" not in policy:  # 0.2 had none, and another actor
+        policy["path_memory"] = False
+        if not policy.get("model") and str((policy | chosen["policy"]).get("controller")).lower() == "wisecam":
+            policy["model"] = str(ACTOR_OF_0_2)
     plans = [NodePlan(node, PROGRAMS[node].settings.checked(node, values[node] | chosen[node])) for node in REPLAY]
     return plans, recording, chosen
 

@@ -17,7 +17,7 @@ from wisecam_training.refine import HOLD_OUT_EVERY, rehearser
 from wisecam_training.rehearsal import CameraSetup, Repertoire
 from wisecam_training.trajectory import Walk
 from wisecam_training.trial import Verdict, judge
-from wisecam_training.weights import Weights, aggregate, are_finite, load_weights, read_weights, weights_of
+from wisecam_training.weights import Weights, aggregate, are_finite, load_weights, read_weights, weights_of, with_hints
 
 _WALKS_KEPT = 40  # of each person, and half as many held out
 _TRIAL_WALKS = 200
@@ -63,7 +63,11 @@ class Learner:
     def take_up_stored_actor(self) -> Verdict | None:
         """It must still be the better one, since the camera may have been moved or calibrated anew."""
         stored = self._store.in_use()
-        return self._try(stored.weights, sure=0.0) if stored and self._is_kin(stored) else None
+        if stored is None or stored.weights.keys() != self._base.keys():
+            return None
+        if (verdict := self._try(stored.weights, sure=0.0)).passed:
+            self._origin = stored.origin  # it may stem from an earlier version's actor, as its people's models do
+        return verdict
 
     def meet(self, look: Array | None, seen_at: float) -> bool:
         """Returns whether they were recognised."""
@@ -152,9 +156,8 @@ class Learner:
         self.owed = min(self.owed, self._settings.steps) + self._settings.steps
 
     def _try(self, weights: Weights, **how: float) -> Verdict:
-        verdict = judge(
-            weights, self.in_use, self._walks("held_out")[-_TRIAL_WALKS:], self.setup, next(self._seeds), **how
-        )
+        held_out, known = self._walks("held_out")[-_TRIAL_WALKS:], self._walks("walks")
+        verdict = judge(weights, self.in_use, held_out, self.setup, next(self._seeds), known, **how)
         self.in_use = weights if verdict.passed else self.in_use
         return verdict
 
@@ -162,7 +165,7 @@ class Learner:
         kin = [one for one in self.people if self._is_kin(one.model)]
         chosen = [one for index, one in enumerate(reversed(kin)) if index < self._settings.averaged or one is regular]
         shares = [self._settings.regular_weight if one is regular else 1.0 for one in chosen]
-        return aggregate([one.model.weights for one in chosen], shares) if chosen else self.in_use
+        return aggregate([with_hints(one.model.weights) for one in chosen], shares) if chosen else self.in_use
 
     def _is_kin(self, model: Model) -> bool:
         return model.origin == self._origin and model.weights.keys() == self._base.keys()
