@@ -17,6 +17,7 @@ from wisecam_calibration.zoom import measure_zoom
 from wisecam_core import Lens, WiseCamError
 from wisecam_eval.closed_loop import ClosedLoop
 from wisecam_pipeline.config import Config
+from wisecam_policy.saved_paths import SavedPaths, saved_paths
 from wisecam_ptz_driver.servo import ServoGimbal, ServoSettings
 from wisecam_ptz_driver.stepper.pilot import Pilot
 from wisecam_sim.heads import emulate_servos
@@ -133,7 +134,10 @@ def test_it_overwrites_nothing_unasked(tmp_path, capsys):
     assert calibrate(tmp_path, "servo", options=["--no-jog"]) == 2
     assert "--force" in capsys.readouterr().err
     assert (tmp_path / "c.yaml").read_text() == "mine"
+    SavedPaths(load("servo", sim=True).saved_as()).save(np.zeros((1, 48, 6), int), [])
+    assert [paths for _, paths, _ in saved_paths("")] == [1]
     assert calibrate(tmp_path, "servo", *SMALL[:2], options=["--no-jog", "--force"]) == 0
+    assert not list(saved_paths(""))
     assert calibrated(tmp_path, "servo")["camera"].hfov_deg == pytest.approx(62, rel=0.03)
 
 

@@ -104,6 +104,13 @@ def test_a_dead_sector_is_crossed_the_long_way_round_once(name):
     assert np.count_nonzero(np.diff(np.sign([goal[0] for goal in goals]))) == 1
 
 
+def test_with_no_supervisor_the_actor_still_turns_to_someone_who_vanished_at_the_edge():
+    controller, gaze = make_controller("wisecam", SERVO), (0.0, 0.0)
+    for time in TEN_FPS[:45]:
+        gaze = controller.step(Observation(time, gaze, (0.35, 0, 0.38, 0.1) if time < 2 else None)) or gaze
+    assert gaze == pytest.approx((0.35, 0), abs=0.2)
+
+
 def test_the_shipped_actor_frames_well_for_less_and_economy_trades():
     episodes = wall_episodes(STEPPER, passers_by(30, 60, seed=7))
     ours, careful, thrifty = (score(episodes, "wisecam", {"economy": economy}).figures() for economy in (0.5, 0.0, 1.0))
@@ -113,7 +120,7 @@ def test_the_shipped_actor_frames_well_for_less_and_economy_trades():
     assert thrifty["framed"] < careful["framed"]
 
 
-@pytest.mark.parametrize(("key", "value"), [("format", "2"), ("layout", "history[5]"), ("kind", "paper")])
+@pytest.mark.parametrize(("key", "value"), [("format", "3"), ("layout", "history[5]"), ("kind", "paper")])
 def test_a_model_of_another_format_is_refused(tmp_path, key, value):
     model = onnx.load(SHIPPED / "wisecam_actor.onnx")
     onnx.helper.set_model_props(model, {entry.key: entry.value for entry in model.metadata_props} | {key: value})

@@ -22,6 +22,7 @@ from wisecam_core import Frame, Observation, WiseCamError
 from wisecam_core.messages import to_seconds
 from wisecam_eval.sites import passers_by, wall_episodes
 from wisecam_eval.steering import score
+from wisecam_policy.layout import HINT_SIZE
 from wisecam_policy.model_file import digest, open_actor, receive_actor
 from wisecam_ros import topics
 from wisecam_sim.box_world import Episode, bearing
@@ -63,6 +64,7 @@ def learner_in(folder, **settings):
 
 def test_weights_read_from_onnx_decide_as_the_file_does():
     inputs = {"history": np.random.default_rng(0).normal(0, 0.2, (1, 10, 7)), "state": np.full((1, 21), 0.6)}
+    inputs["hint"] = np.full((1, HINT_SIZE), 0.4)
     inputs = {name: array.astype(np.float32) for name, array in inputs.items()}
     with torch.no_grad():
         _, step = agent_with(SHIPPED).actor(*map(torch.from_numpy, inputs.values()))
@@ -139,6 +141,18 @@ def test_the_next_model_starts_from_the_average_with_more_weight_for_a_regular(t
     assert (stranger.meet(looks[2], 0.0), regular.meet(looks[0], 0.0)) == (False, True)
     assert [one.person.model.weights["log_spread"][0] for one in (stranger, regular)] == pytest.approx([-1.5, -1.2])
     assert (stranger.person.number, regular.person.number, regular.person.visits) == (3, 1, 2)
+
+
+def test_a_stored_winner_is_used_again_even_if_it_stems_from_another_actor(tmp_path):
+    (tmp_path / "poor.onnx").write_bytes(
+        to_onnx(agent_with(changed("actor.head.4.bias", lambda bias: bias - (0, 0, 1, 0))), "wisecam", "actor")
+    )
+    (store := Store(tmp_path)).keep(Person(1, Model("earlier", FIDGETY), held_out=WALKS))
+    store.use(Model("earlier", SHIPPED))
+    learner = Learner(LearnerSettings(), store, CameraSetup(SERVO), ColourDescriber(), 1, str(tmp_path / "poor.onnx"))
+    assert learner.take_up_stored_actor().passed
+    learner.meet(None, 0.0)
+    assert learner.person.model.weights["actor.head.4.bias"] == pytest.approx(FIDGETY["actor.head.4.bias"])
 
 
 def test_an_update_that_is_not_finite_is_dropped(tmp_path, caplog):

@@ -26,7 +26,8 @@ from wisecam_core import Command, Observation
 from wisecam_core.controls import SetZones
 from wisecam_core.messages import to_command
 from wisecam_home.visits.log import VisitLog
-from wisecam_policy import make_controller
+from wisecam_policy import PathMemory, make_controller
+from wisecam_policy.saved_paths import SavedPaths
 from wisecam_ros.share import share_folder
 from wisecam_sim.rigs import SERVO
 from wisecam_tracker.saved_zones import SavedZones
@@ -174,6 +175,13 @@ def test_zones_of_format_1_open_whole():
     assert SavedZones("10.0.0.7:80", SetZones((), ())).to_restore() == SetZones(
         ((20, 60, -10, 30),), ((-40, 15, -45, 0),)
     )
+
+
+def test_paths_of_format_1_open_whole():
+    shutil.copytree(STORED / "state_0.3", Path(os.environ["XDG_STATE_HOME"], "wisecam"))
+    memory = PathMemory()
+    memory.paths = SavedPaths("10.0.0.7:80").load(["-165.00", "165.00", "-75.00", "75.00", "0.00", "-14.00"])
+    assert (len(memory), memory.digest) == (2, "0deb0b9553fe")
 
 
 def test_an_actor_decides_as_it_did_and_can_be_trained_further():

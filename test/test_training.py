@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import numpy as np
 import onnxruntime
@@ -6,22 +7,25 @@ import pytest
 import torch
 
 from wisecam_core import Observation, WiseCamError
-from wisecam_policy import layout, make_controller
+from wisecam_eval.steering import score
+from wisecam_policy import PathMemory, layout, make_controller
 from wisecam_policy.model_file import SHIPPED, metadata
 from wisecam_sim.box_world import Episode
 from wisecam_sim.rigs import SERVO, STEPPER
 from wisecam_training import run
 from wisecam_training.env import TrackingEnv
-from wisecam_training.episodes import RandomEpisodes
 from wisecam_training.export import export
+from wisecam_training.hints import atlas_of, charts_of, hints_along
 from wisecam_training.paper import PaperAgent, PaperEnv, paper_reward
 from wisecam_training.ppo import Recipe, Trainer, advantages
+from wisecam_training.sites import SiteEpisodes
+from wisecam_training.stakes import Stakes
 
 torch.set_num_threads(1)
 
 
 def few_episodes(rng):
-    return RandomEpisodes(rng, walks=50)
+    return SiteEpisodes(rng, walks=60)
 
 
 @pytest.mark.parametrize("kind", run.KINDS)
@@ -73,6 +77,25 @@ def test_the_controller_feeds_the_actor_what_training_does(monkeypatch):
     assert moves >= 2
 
 
+def test_training_gives_the_hints_that_a_cameras_memory_does():
+    rng, body, memory = np.random.default_rng(0), (0.25, 0.85), PathMemory()
+    paths = [np.linspace((7, -4 + aside, -2), (7, 5 + aside, -2), 90) for aside in rng.normal(0, 0.2, 7)]
+    for path in [*paths[1:], paths[0][:52]]:
+        score([Episode(SERVO, path)], "wisecam", {"memory": memory})
+    hints = hints_along(paths[0], body, atlas_of(charts_of([(path, body) for path in paths[1:]], rng)), rng)
+    ours, cameras = (one[9:18] for one in (hints[25], memory.hint[0]))  # the medians, after 5 s
+    assert ours[4] == pytest.approx(cameras[4], abs=0.3) and 3 < ours[4] < 4.5
+    assert np.delete(ours, 4) == pytest.approx(np.delete(cameras, 4), abs=0.05)
+
+
+def test_calm_situations_get_more_weight_than_stormy_ones():
+    torch.manual_seed(0)
+    stormy, stakes = torch.rand(2000, 1) < 0.5, Stakes(1)
+    for _ in range(30):
+        weights = stakes.weights(stormy.float(), torch.randn(2000) * torch.where(stormy[:, 0], 2.5, 0.25))
+    assert weights[~stormy[:, 0]].mean() / weights[stormy[:, 0]].mean() == pytest.approx(10**0.9, rel=0.15)
+
+
 def test_history_is_read_by_time():
     sightings = layout.History(cameras=1, kept=50)
     sightings.restart(0, (1.7e9, 0, 0, 0, 0, 0, 0))
@@ -109,7 +132,8 @@ def test_ppo_learns():
 
 def test_a_run_saves_resumes_and_overwrites_nothing_unasked(tmp_path, monkeypatch):
     agent, env, _ = run.KINDS["wisecam"]
-    monkeypatch.setitem(run.KINDS, "wisecam", (agent, env, Recipe(1, cameras=32, rollout=16, critic_lead=512)))
+    recipe = Recipe(1, cameras=32, rollout=16, critic_lead=512, stakes_from="summary")
+    monkeypatch.setitem(run.KINDS, "wisecam", (agent, partial(env, episodes=few_episodes), recipe))
     run.train("wisecam", tmp_path, steps=1024)
     with pytest.raises(WiseCamError, match="--resume"):
         run.train("wisecam", tmp_path, steps=1024)

@@ -12,7 +12,7 @@ from wisecam_policy import layout
 from wisecam_policy.controller import Controller
 from wisecam_policy.glimpse import Glimpse
 from wisecam_policy.model_file import LearnedActor, open_actor
-from wisecam_policy.travel import near_edges
+from wisecam_policy.travel import near_edges, swings_now
 
 # Training draws each move by its chance. Waiting until that is high saves moves, and frames as well as a half does.
 MOVE_AT = 0.7
@@ -20,7 +20,7 @@ LONGEST_DELAY, FRAME_PERIODS = 1.4, (0.06, 0.2)  # s; the actor has met no other
 
 
 class WiseCam(Controller):
-    """`economy` runs from 0, for the best framing, to 1, for the fewest moves. It may change at any time."""
+    """`economy` runs from 0, never lose them, to 1, hardly move. It may change at any time."""
 
     narrowest_view = math.radians(20)
 
@@ -38,6 +38,7 @@ class WiseCam(Controller):
 
     def _forget(self) -> None:
         self._last_frame: float | None = None
+        self._centroid: Angles | None = None
         self._last_sighting, self._period = 0.0, 0.1
         self._moved_at, self._step = [-np.inf, -np.inf], [0.0, 0.0]
 
@@ -56,6 +57,11 @@ class WiseCam(Controller):
             if step := reachable[axis] - glimpse.goal[axis]:
                 self._moved_at[axis], self._step[axis] = glimpse.time, step
         return reachable
+
+    def _swings_after(self, glimpse: Glimpse) -> Angles | None:
+        before, self._centroid = self._centroid, glimpse.centroid
+        is_seen = glimpse.centroid is not None
+        return glimpse.centroid or before if swings_now(self.economy, is_seen, bool(before) and not is_seen) else None
 
     def _last_resort(self, glimpse: Glimpse) -> Angles | None:
         """With no supervisor to search, it turns to someone who was last seen at the edge."""

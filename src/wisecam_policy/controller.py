@@ -116,11 +116,15 @@ class Controller(ABC):
         centroid, boundary = (nearest_turn(target[0], pan), target[1]), (nearest_turn(target[2], pan), target[3])
         return Glimpse(observation.time, (pan, tilt), centroid, boundary, view, goal, delay)
 
+    def _swings_after(self, glimpse: Glimpse) -> Angles | None:
+        """The centroid by which it may go the long way round now."""
+        return glimpse.centroid
+
     def _swing(self, glimpse: Glimpse) -> Angles | None:
-        right, left = self.rig.pan_range
-        if glimpse.centroid is None or right <= glimpse.centroid[0] <= left:
+        (right, left), centroid = self.rig.pan_range, self._swings_after(glimpse)
+        if centroid is None or right <= centroid[0] <= left:
             return None
-        swings, pan = other_way_round(glimpse.centroid, glimpse.goal[1], (right, left), glimpse.view)
+        swings, pan = other_way_round(centroid, glimpse.goal[1], (right, left), glimpse.view)
         if not swings:
             return None
         goal = float(pan), glimpse.goal[1]

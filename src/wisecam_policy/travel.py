@@ -18,6 +18,11 @@ def near_edges(gaze: Angles, place: Angles, view: Angles) -> list[bool]:
     return [abs(offset) >= _NEAR_EDGE * math.tan(side / 2) for offset, side in offsets]
 
 
+def swings_now(economy: Any, is_seen: Any, just_vanished: Any) -> Any:
+    """For the actor. A swing is the dearest move, so a high economy waits until they are gone, or does without."""
+    return (is_seen & (economy < 0.6)) | (just_vanished & (economy < 0.95))
+
+
 def other_way_round(centroid: Any, tilt: Any, pan_range: Any, view: Any) -> tuple[Any, Any]:
     """Whether to swing, and to which pan. Takes floats, or arrays for many heads.
 

@@ -10,11 +10,10 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from wisecam_core.arrays import Array, Random
-from wisecam_core.geometry import wrap
 from wisecam_policy import layout
 from wisecam_policy.actors import FRAME_PERIODS
 from wisecam_policy.layout import HORIZONS
-from wisecam_policy.travel import other_way_round
+from wisecam_policy.travel import other_way_round, swings_now
 from wisecam_sim import box_world
 from wisecam_sim.box_world import BoxWorld, Episode
 from wisecam_sim.walks import SAMPLE_PERIOD
@@ -27,15 +26,16 @@ Observations = dict[str, Array]
 TakeSource = Callable[[Random], Callable[[], Episode]]
 
 GIVEN_UP_AFTER = 2.0  # s out of sight that end an episode
+_WHILE_SWINGING = 0.15  # of the usual prices; at the full ones, giving up would be cheaper than a long swing
 _MISSED_FOR = 1.0  # s that a controller goes on after its walker has left, not knowing that they have
 
-# What an `economy` of 0, 0.5, 0.8 and 1 asks: never lose them; frame them; keep them in sight; hardly move.
-_ECONOMIES = (0.0, 0.5, 0.8, 1.0)
+# What an `economy` asks: never lose them at 0, frame them at 0.5, keep them in sight around 0.75, hardly move at 1.
+_ECONOMIES = (0.0, 0.5, 0.7, 0.8, 1.0)
 _PRICES = np.log(
     [
-        (0.12, 1.0, 1.0, 1.5),  # a typical move
-        (1.8, 2.1, 0.25, 0.1),  # a second badly framed
-        (8.0, 8.0, 6.0, 0.5),  # a second out of sight
+        (0.12, 1.0, 1.0, 1.0, 1.5),  # a typical move
+        (1.5, 1.6, 0.2, 0.15, 0.1),  # a second badly framed
+        (8.0, 8.0, 10.0, 8.0, 0.5),  # a second out of sight
     ]
 )
 
@@ -46,7 +46,7 @@ def prices(economy: Array, hfov: Array) -> Array:
     In a wide view people linger at the edge, so it takes a higher price there to frame as well.
     """
     move, framing, sight = np.exp([np.interp(economy, _ECONOMIES, row) for row in _PRICES])
-    return np.array([move, framing * np.minimum(hfov, 1.35) ** 1.5, sight])
+    return np.array([move, framing * np.minimum(hfov, 1.4) ** 2, sight])
 
 
 def unbounded(*shape: int) -> spaces.Box:
@@ -133,7 +133,8 @@ class TrackingEnv(WalkerEnv):
         super().__init__(num_envs, episodes, whole_walks)
         self._fixed_economy = economy
         self._sightings = layout.History(num_envs, kept=32)
-        self._since, self._step = np.zeros((2, num_envs, 2))
+        self._since, self._step, self._last_centroid = np.zeros((3, num_envs, 2))
+        self._was_seen = np.zeros(num_envs, bool)
         self._economy, self._swinging = np.zeros(num_envs), np.zeros(num_envs, bool)
         self._usual_period, self._felt_period, self._unseen_for = np.zeros((3, num_envs))
         self._prices = np.zeros((3, num_envs))
@@ -160,9 +161,10 @@ class TrackingEnv(WalkerEnv):
         world, is_asked = self.world, ~self._swinging & (self._unseen_for <= layout.BLIND_FOR)
         goal = np.clip(world.goal + actions * is_asked[:, None], world.lowest, world.highest)
         swings, pan = other_way_round(
-            self.sighted.target.T, world.goal[:, 1], (world.lowest[:, 0], world.highest[:, 0]), world.view.T
+            self._last_centroid.T, world.goal[:, 1], (world.lowest[:, 0], world.highest[:, 0]), world.view.T
         )
-        if (swings := swings & self.sighted.seen & ~self._swinging).any():
+        is_time = swings_now(self._economy, self.sighted.seen, self._just_vanished)
+        if (swings := swings & is_time & ~self._swinging).any():
             seconds = np.abs(pan - world.goal[:, 0]) / world.speed[:, 0] + (world.speed / world.acceleration)[:, 0]
             goal[swings] = np.column_stack([pan, world.goal[:, 1]])[swings]
             self._swing_ends[swings], self._swinging[swings] = (world.time + seconds)[swings], True
@@ -176,14 +178,14 @@ class TrackingEnv(WalkerEnv):
     def _rewards(self, actions: Array, joules: Array, share: Array, lost: Array, seconds: Array) -> Array:
         world = self.world
         bearing = box_world.bearing(world.places(world.time[:, None])[:, 0])
-        bearing[:, 0] = world.gaze[:, 0] + wrap(bearing[:, 0] - world.gaze[:, 0])
         # Nobody is blamed for a walker whom the travel limits hide.
         toward = np.clip(bearing, world.lowest, world.highest)
         best = np.maximum(
             world.share_in_view(toward), world.share_in_view(np.column_stack([toward[:, 0], world.lowest[:, 1]]))
         )
         badly = np.clip((np.minimum(best, 0.92) - share) / 0.04, 0, 1)
-        vanishing = np.clip((np.minimum(best, 0.75) - share) / 0.3, 0, 1) * (seconds + 1.0 * lost)
+        vanishing = np.clip((np.minimum(best, 0.7) - share) / 0.25, 0, 1) * (seconds + 1.0 * lost)
+        badly, vanishing = np.where(world.time > self._swing_ends, 1.0, _WHILE_SWINGING) * (badly, vanishing)
         costs = joules / self._typical_move(), badly * self.caution * seconds, vanishing
         return -(self._prices * costs).sum(axis=0)
 
@@ -200,6 +202,9 @@ class TrackingEnv(WalkerEnv):
         # As in the controller, a swing takes no orders, and the first sighting after it starts a new history.
         anew = np.union1d(fresh, np.flatnonzero(self._swinging & sightings.seen & (sightings.time >= self._swing_ends)))
         self._sightings.restart(anew, rows[anew])
+        self._just_vanished = self._was_seen & ~sightings.seen
+        self._just_vanished[fresh], self._was_seen = False, sightings.seen
+        self._last_centroid[sightings.seen] = sightings.target[sightings.seen, :2]
         self._since[anew], self._step[anew], self._swinging[anew], self.sighted = layout.LONG_AGO, 0.0, False, sightings
         self._felt_period += 0.2 * (world.period - self._felt_period)
         self._felt_period[anew] = 0.1

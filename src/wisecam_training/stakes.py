@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from wisecam_training.agent import layers
 
 _LEAST = 0.04  # of a typical move
-_EVENNESS = 0.8  # at 1, all situations count alike
+_EVENNESS = 0.9  # at 1, all situations count alike
 
 
 class Stakes:

@@ -47,6 +47,11 @@ class GraphConfig(Config):
     def name(self, namespace: str) -> str:
         return self.camera.name or namespace.strip("/") or "camera"
 
+    def saved_as(self, namespace: str = "") -> str:
+        """The name under which its controls, zones and paths are remembered."""
+        source = f"{self.camera.source}_{Path(self.camera.video).name}"
+        return ", ".join(self.driver.devices) or f"simulated_{source}_{namespace.strip('/')}"
+
     def nodes(
         self,
         only: Collection[str] = (),
@@ -61,9 +66,8 @@ class GraphConfig(Config):
             name for name in ("driver", *AFTER_THE_DRIVER) if needed.get(name, True) and (not only or name in only)
         ]
         stages = vars(self) | ({"detector": self.detector.for_drawn_scene()} if self.camera.source == "sim" else {})
-        head, source = ", ".join(self.driver.devices), f"{self.camera.source}_{Path(self.camera.video).name}"
         common = Wiring(
-            name=self.name(namespace), head=head, saved_as=head or f"simulated_{source}_{namespace.strip('/')}"
+            name=self.name(namespace), head=", ".join(self.driver.devices), saved_as=self.saved_as(namespace)
         )
         common.prefix, common.sim_time = self.driver.prefix, sim_time
         common.armed = self.policy.armed if "armed" in self.policy.model_fields_set else None
