@@ -134,7 +134,7 @@ def test_it_overwrites_nothing_unasked(tmp_path, capsys):
     assert calibrate(tmp_path, "servo", options=["--no-jog"]) == 2
     assert "--force" in capsys.readouterr().err
     assert (tmp_path / "c.yaml").read_text() == "mine"
-    SavedPaths(load("servo", sim=True).saved_as()).save(np.zeros((1, 48, 6), int), [])
+    SavedPaths(load("servo", sim=True).saved_as()).save(np.ones((1, 48, 6), int), [])
     assert [paths for _, paths, _ in saved_paths("")] == [1]
     assert calibrate(tmp_path, "servo", *SMALL[:2], options=["--no-jog", "--force"]) == 0
     assert not list(saved_paths(""))

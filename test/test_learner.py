@@ -34,7 +34,7 @@ from wisecam_training.learner.session import Session
 from wisecam_training.learner.settings import LearnerSettings
 from wisecam_training.learner.store import Model, Person, Store
 from wisecam_training.learner.walk_collector import WalkCollector
-from wisecam_training.rehearsal import CameraSetup
+from wisecam_training.rehearsal import CameraSetup, Repertoire
 from wisecam_training.trajectory import Walk, to_walk
 from wisecam_training.trial import judge
 from wisecam_training.weights import agent_with, aggregate, read_weights
@@ -153,6 +153,13 @@ def test_a_stored_winner_is_used_again_even_if_it_stems_from_another_actor(tmp_p
     assert learner.take_up_stored_actor().passed
     learner.meet(None, 0.0)
     assert learner.person.model.weights["actor.head.4.bias"] == pytest.approx(FIDGETY["actor.head.4.bias"])
+
+
+def test_a_camera_without_a_path_memory_rehearses_without():
+    known = [Walk(one.path[cut:], one.body) for cut, one in enumerate(WALKS)]
+    for remembers in (True, False):
+        repertoire = Repertoire(CameraSetup(SERVO, remembers_paths=remembers), np.random.default_rng(0), known)
+        assert any(repertoire().hints is not None for _ in range(9)) == remembers
 
 
 def test_an_update_that_is_not_finite_is_dropped(tmp_path, caplog):

@@ -16,6 +16,7 @@ from ros_helpers import WISECAM, collect, wait_until
 from wisecam_bags.recording import Recording
 from wisecam_bringup.cli import main
 from wisecam_bringup.config.loading import load
+from wisecam_camera.settings import CameraSettings
 from wisecam_core import Observation, WiseCamError
 from wisecam_core.geometry import wrap
 from wisecam_eval.sites import regulars, wall_episodes
@@ -85,11 +86,24 @@ def test_it_is_bounded_and_the_oldest_give_way():
     assert memory.paths[:, -1, 0].max() == 300
 
 
-def test_it_starts_afresh_when_the_camera_was_turned_on_its_mount():
-    memory = remembering(7, start=0.4, memory=remembering(40))
-    assert len(memory) == 10
-    come(memory, 0.4, 0.1, 4)
-    assert median_outcomes(memory)["left"] == pytest.approx(0.6, abs=0.04)
+def test_older_paths_are_set_aside_when_the_camera_seems_turned_and_none_is_lost():
+    memory = remembering(40)
+    for start, people in ((0.3, 7), (0.0, 9)):
+        come(remembering(people, start, memory=memory), start, 0.1, 4)
+        assert median_outcomes(memory)["left"] == pytest.approx(0.6, abs=0.04)
+        memory.end(left=False)
+    assert len(memory) == 58
+
+
+@pytest.mark.parametrize(
+    "change",
+    [lambda paths: paths / 1000, lambda paths: paths[:, ::2], lambda paths: paths[:, ::-1], lambda paths: paths * 0],
+)
+def test_paths_that_no_camera_saw_are_refused(change):
+    memory = remembering(2)
+    with pytest.raises(WiseCamError, match="path"):
+        memory.paths = change(memory.paths)
+    assert len(memory) == 2
 
 
 def test_it_saves_energy_where_people_have_habits_and_frames_as_well():
@@ -145,6 +159,11 @@ def test_it_is_not_used_under_another_mount(other):
     assert len(keeper.memory) == len(kept(head=moved).memory) == 0
 
 
+def test_each_video_has_its_own_paths():
+    one, other = (CameraSettings(source="video", video=f"/{folder}/video.mp4").site for folder in "ab")
+    assert mount_of(HEAD, one) != mount_of(HEAD, other)
+
+
 def test_forgetting_reaches_a_running_camera_and_spares_other_namespaces(tmp_path, capsys):
     running, store = taught(4, namespace="front"), f"--set=learner.store={tmp_path / 'none'}"
     taught(2, camera="shed", namespace="frontier")
@@ -171,13 +190,14 @@ def test_a_bag_has_the_memory_that_the_camera_had_and_replays_without_its_file(s
     commands, driver = collect(listener, topics.ROTATION_COMMAND), load("sim").driver
     busy = [f"--set=camera.{one}" for one in ("people=1", "hfov_deg=30", "seed=3", "width=400", "height=300")]
     memory = remembering(6, -0.4, 0.1, 8, memory=remembering(6, 0.4, -0.1, 8))
-    SavedPaths("simulated_sim__").save(memory.paths, mount_of(driver))
+    SavedPaths("simulated_sim__").save(memory.paths, mount_of(driver, "yard"))
 
     process = start(WISECAM, "run", "sim", *busy, "--record", tmp_path / "bag", "--set=recorder.frames=png")
     wait_until(listener, lambda: sum(one.mode == 1 and one.paths == memory.digest for one in commands) >= 2)
     process.send_signal(signal.SIGINT)
     assert process.communicate(timeout=30)[1] == ""
     assert np.array_equal(Recording(tmp_path / "bag", share_folder()).paths[0], memory.paths.ravel())
+    assert [paths > 12 for _, paths, _ in saved_paths("")] == [True]  # the visit that was under way is kept too
     SavedPaths("simulated_sim__").forget()
     assert main(["replay", str(tmp_path / "bag")]) == 0 and "; 0 of" in capsys.readouterr().out
     assert main(["replay", str(tmp_path / "bag"), "--set=policy.path_memory=false"]) == 0

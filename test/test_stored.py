@@ -27,6 +27,7 @@ from wisecam_core.controls import SetZones
 from wisecam_core.messages import to_command
 from wisecam_home.visits.log import VisitLog
 from wisecam_policy import PathMemory, make_controller
+from wisecam_policy.model_file import ACTOR_OF_0_2
 from wisecam_policy.saved_paths import SavedPaths
 from wisecam_ros.share import share_folder
 from wisecam_sim.rigs import SERVO
@@ -93,7 +94,8 @@ def test_the_settings_of_a_bag_and_of_its_player_are_in_force():
     }
     assert (len(wanted), wanted["policy.economy"]) == (26, 0.25)
     assert wanted["detector.model"] == ""  # which meant motion alone
-    wanted["detector.model"] = "none"
+    assert wanted["policy.model"] == ""  # which meant that version's actor
+    wanted |= {"detector.model": "none", "policy.model": str(ACTOR_OF_0_2)}
     assert {name: in_force(plans).get(name) for name in wanted} == wanted
 
 

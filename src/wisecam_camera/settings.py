@@ -85,6 +85,11 @@ class CameraSettings(Login):
         return self
 
     @property
+    def site(self) -> str:
+        """What a virtual camera looks at."""
+        return {"sim": self.place, "video": str(user_path(self.video).resolve())}.get(self.source, "")
+
+    @property
     def is_virtual(self) -> bool:
         return self.source in ("sim", "video")
 

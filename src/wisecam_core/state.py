@@ -17,6 +17,7 @@ from wisecam_core.files import PRIVATE_FILE, PRIVATE_FOLDER, write_whole
 FORMAT = 1
 
 R = TypeVar("R", bound=BaseModel)
+_UNFIT = re.compile(r"[^\w.-]+", re.ASCII)  # for a file's name
 _SPARE = f"wisecam-{os.geteuid()}"
 _log = logging.getLogger(__name__)
 
@@ -42,14 +43,15 @@ class StateFile(Generic[R]):
     """One record, as JSON. Where no disk takes it, it says so and keeps the record in memory."""
 
     def __init__(self, kind: type[R], name: str) -> None:
-        name = re.sub(r"[^\w.-]+", "_", name, flags=re.ASCII)[:200]
+        name = _UNFIT.sub("_", name)[:200]
         self._kind, self._paths = kind, [folder / f"{name}.json" for folder in _folders()]
         self._unsaved: R | None = None
         self._named: set[Path] = set()
 
     @staticmethod
     def names(prefix: str) -> list[str]:
-        return sorted({file.stem for folder in _folders() for file in folder.glob(f"{prefix}*.json")})
+        stems = {file.stem for folder in _folders() for file in folder.glob(f"{prefix}*.json")}
+        return sorted(stem for stem in stems if not _UNFIT.search(stem))  # the rest are someone's own copies
 
     @property
     def path(self) -> Path | None:

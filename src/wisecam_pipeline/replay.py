@@ -14,6 +14,7 @@ from wisecam_pipeline.config import Config
 from wisecam_pipeline.pipeline import Pipeline, Step
 from wisecam_policy import path_memory
 from wisecam_policy.model_file import digest, receive_actor
+from wisecam_policy.trail import COLUMNS, POINTS
 from wisecam_tracker.follower import Report
 from wisecam_tracker.settings import TrackerSettings
 
@@ -86,7 +87,7 @@ class Replay(Pipeline):
         policy.controls = ControlState(controls.economy, controls.paused)
         policy.actor = self._actors.get(decision.actor) if decision else policy.actor
         if decision and policy.memory is not None and policy.memory.digest != decision.paths in self._paths:
-            policy.memory.paths = self._paths[decision.paths]
+            policy.memory.paths = self._paths[decision.paths].reshape(-1, POINTS, len(COLUMNS))
         if controls.go_home and not self._faithful:
             self.follower.dismiss()
         seen = replace(report.observation, age=self._points.age if self._points else _USUAL_AGE)

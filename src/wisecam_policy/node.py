@@ -53,6 +53,7 @@ class PolicyNode(Stage[PolicySettings]):
         for kind in (GoHome, Nudge, LookAt):
             serve(self, kind, lambda control: self._policy.control(control, time.monotonic()))
         self.every(1.0, lambda: None if self._policy.has_video(time.monotonic()) else self._follow(0))
+        self.closers.callback(lambda: self._keeper and self._keeper.close(self._policy.state is State.TRACKING))
         self.closers.callback(self._end_visit)
         self.work(self._load_actors)
         self.work(self._save)
@@ -117,7 +118,7 @@ class PolicyNode(Stage[PolicySettings]):
         elif head.halted != self._head.halted:
             self._policy.goal_dropped()
         if self._keeper:
-            self._keeper.mounted(head)
+            self._keeper.mounted(head, self.wiring.site)
         self._head = head
 
     def _on_points(self, points: CriticalPoints) -> None:

@@ -18,9 +18,9 @@ class PathKeeper:
         self._known = self._told = ""  # digests
         self._is_forgotten = False
 
-    def mounted(self, head: Any) -> None:
+    def mounted(self, head: Any, site: str = "") -> None:
         """With each head_state."""
-        if self._mount != (mount := mount_of(head)):
+        if self._mount != (mount := mount_of(head, site)):
             self._mount = mount
             self.memory.forget()
             self._reload()
@@ -41,6 +41,11 @@ class PathKeeper:
             if self._saved and unsaved:
                 self._saved.save(*unsaved)
             self._is_forgotten = bool(self._saved and self._saved.are_forgotten)
+
+    def close(self, is_following: bool) -> None:
+        self.memory.end(left=False if is_following else None)
+        self.update()
+        self.save()
 
     def _reload(self) -> None:
         with self._lock:

@@ -1,11 +1,12 @@
 """The ways that people have taken at one site: angles and times, with no pictures, identities or dates."""
 
 import hashlib
-import logging
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from wisecam_core import WiseCamError
 from wisecam_core.arrays import Array
 from wisecam_core.geometry import angle_between, wrap
 from wisecam_policy import layout
@@ -18,8 +19,7 @@ LONGEST_GAP = 6.0  # s unseen, across which a path still goes on
 _UNITS = np.array([0.01] + [0.001] * 5)  # paths are kept as whole numbers of these, so that every copy is exact
 _AT_THE_EDGE = 0.97  # of the half-view
 _STRIDE, _SPRINT = 3.0, 4.0  # half-heights by which a box may jump, and that a person may cover in a second
-_RECENT, _STRAYS, _FEWEST_EARLIER = 10, 6, 20  # paths
-_log = logging.getLogger(__name__)
+_FEWEST, _STRAYS = 10, 0.65  # paths on either side of a move, and the share of the later that must end astray
 
 
 class PathMemory:
@@ -41,7 +41,7 @@ class PathMemory:
 
     @paths.setter
     def paths(self, paths: Array) -> None:
-        paths = np.asarray(paths, np.int16).reshape(-1, POINTS, len(COLUMNS))[-MOST_PATHS:]
+        paths = checked(paths)[-MOST_PATHS:]
         self._keep(paths, [chart(path * _UNITS) for path in paths])
 
     def forget(self) -> None:
@@ -68,11 +68,7 @@ class PathMemory:
             path[:, 1] += wrap(path[0, 1]) - path[0, 1]
             path = np.round(path / _UNITS).clip(-32767, 32767).astype(np.int16)
             paths, charts = np.concatenate([self._paths, path[None]]), [*self._charts, chart(path * _UNITS)]
-            if kept := _RECENT if _has_moved(paths * _UNITS) else 0:
-                _log.warning(
-                    "people no longer leave where they did, as if the camera was moved; forgetting older paths"
-                )
-            self._keep(paths[-(kept or MOST_PATHS) :], charts[-(kept or MOST_PATHS) :])
+            self._keep(paths[-MOST_PATHS:], charts[-MOST_PATHS:])
 
     @property
     def hint(self) -> Array:
@@ -90,21 +86,38 @@ class PathMemory:
         return bool(self.hint[0, -2] >= 1 and median[layout.OUTCOMES.index("seconds")] < 1)
 
     def _keep(self, paths: Array, charts: list[Array]) -> None:
-        self._paths, self._charts, self._atlas = paths, charts, Atlas(charts) if charts else None
+        self._paths, self._charts = paths, charts
+        self._atlas = Atlas(charts[_moved_after(paths * _UNITS) :]) if charts else None
         self._hint = None
         self.digest = digest(paths)
+
+
+def checked(paths: Any) -> Array:
+    """As int16. One that no camera could have seen would make every hint not a number."""
+    given = np.asarray(paths)
+    if given.size == 0:
+        return np.zeros((0, POINTS, len(COLUMNS)), np.int16)
+    if given.shape[1:] != (POINTS, len(COLUMNS)) or given.dtype.kind != "i" or np.abs(given).max() > 32767:
+        raise WiseCamError(f"paths must be 16-bit whole numbers in the shape (paths, {POINTS}, {len(COLUMNS)})")
+    if (np.diff(given[..., 0]) < 0).any() or (given[..., COLUMNS.index("half_height")] <= 0).any():
+        raise WiseCamError("a path's time must never fall, and its half-height must be above 0")
+    return given.astype(np.int16)
 
 
 def digest(paths: Array) -> str:
     return hashlib.sha256(paths.astype("<i2").tobytes()).hexdigest()[:12]
 
 
-def _has_moved(paths: Array) -> bool:
-    """Whether most of the latest paths end farther from all the earlier ends than nearly any of those did."""
-    if len(paths) < _RECENT + _FEWEST_EARLIER:
-        return False
+def _moved_after(paths: Array) -> int:
+    """How many of the oldest paths to set aside, since most later ones end where none of them did.
+
+    That is how a camera which was turned on its mount shows. A new habit looks the same, so nothing is deleted.
+    """
     _, pan, tilt, half_height, *_ = paths[:, -1].T
     apart = np.hypot(wrap(pan[:, None] - pan) * np.cos(tilt), tilt[:, None] - tilt) / half_height[:, None]
     np.fill_diagonal(apart, np.inf)
-    nearest = apart[:, :-_RECENT].min(axis=1)
-    return bool((nearest[-_RECENT:] > np.quantile(nearest[:-_RECENT], 0.9)).sum() > _STRAYS)
+    cuts = np.arange(_FEWEST, len(paths) - _FEWEST + 1)
+    nearest, is_later = np.minimum.accumulate(apart, axis=1)[:, cuts - 1], np.arange(len(paths))[:, None] >= cuts
+    usual = np.sort(np.where(is_later, np.inf, nearest), axis=0)[cuts * 9 // 10, np.arange(len(cuts))]
+    evidence = (is_later * ((nearest > usual) - _STRAYS)).sum(axis=0)
+    return int(cuts[evidence.argmax()]) if (evidence > 0).any() else 0

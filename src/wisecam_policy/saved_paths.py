@@ -4,18 +4,13 @@ from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel
 
 from wisecam_core.arrays import Array
 from wisecam_core.state import StateFile
-from wisecam_policy.path_memory import MOST_PATHS
-from wisecam_policy.trail import COLUMNS, POINTS
+from wisecam_policy.path_memory import checked
 
 _PREFIX = "paths_"
-_Point = Annotated[
-    list[Annotated[int, Field(ge=-32767, le=32767)]], Field(min_length=len(COLUMNS), max_length=len(COLUMNS))
-]
-_Path = Annotated[list[_Point], Field(min_length=POINTS, max_length=POINTS)]
 
 
 class _Record(BaseModel):
@@ -23,12 +18,13 @@ class _Record(BaseModel):
     camera: str = ""
     namespace: str = ""
     mount: list[str] = []
-    paths: list[_Path] = Field([], max_length=MOST_PATHS)
+    paths: Annotated[list[list[list[int]]], AfterValidator(lambda paths: checked(paths).tolist())] = []
 
 
-def mount_of(head: Any) -> list[str]:
+def mount_of(head: Any, site: str = "") -> list[str]:
     """Of head_state: its travel and home, in degrees. Angles that were taken under others may mean something else."""
-    return [f"{angle + 0.0:.2f}" for angle in np.degrees([*head.pan_range, *head.tilt_range, *head.home])]
+    angles = np.degrees([*head.pan_range, *head.tilt_range, *head.home])
+    return [f"{angle + 0.0:.2f}" for angle in angles] + [site] * bool(site)
 
 
 class SavedPaths:

@@ -17,6 +17,7 @@ class Wiring(BaseModel):
     awaits_recorder: bool = False  # before the first frame, so that a bag is whole
     head: str = ""  # a real one's name
     saved_as: str = ""  # the name of the camera's saved controls; a replay has none
+    site: str = ""  # what a virtual camera looks at
     armed: bool | None = None  # if that was given at the start
     saves_controls: bool = False  # as it hears them, since the policy is on another host
     name: str = ""  # the camera's, as people see it

@@ -16,7 +16,7 @@ from wisecam_training.hints import atlas_of, charts_of, hints_along
 from wisecam_training.trajectory import SHORTEST, Walk
 
 _CURRENT_SHARE = 0.25
-_WITHOUT_MEMORY = 0.2  # the share of episodes, since it may be off or forgotten
+_WITHOUT_MEMORY = 0.2  # the share of episodes, since it may be forgotten
 _FOLDS = 4
 
 
@@ -27,6 +27,7 @@ class CameraSetup:
     rig: Rig
     frame_period: float = 0.1
     economy: float = 0.5
+    remembers_paths: bool = True
 
 
 class StrangeWalks(RandomEpisodes):
@@ -53,7 +54,8 @@ def varied(walk: Walk, setup: CameraSetup, atlas: Atlas | None, rng: Random) -> 
     times = np.arange(len(path))[:, None] * SAMPLE_PERIOD
     weave = rng.normal(0, 0.03, 2) * np.sin(times * rng.uniform(0.2, 0.8, 2) + rng.uniform(0, 6.3, 2))
     path[:, :2] += (rng.normal(0, 0.07, 2) + weave) * np.hypot(*path[:, :2].T).min()
-    hints = None if rng.random() < _WITHOUT_MEMORY else hints_along(path, walk.body, atlas, rng)
+    is_hinted = setup.remembers_paths and rng.random() >= _WITHOUT_MEMORY
+    hints = hints_along(path, walk.body, atlas, rng) if is_hinted else None
     return Episode(setup.rig, path, setup.frame_period, walk.body, box_noise=rng.uniform(0.015, 0.04), hints=hints)
 
 

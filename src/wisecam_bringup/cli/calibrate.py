@@ -109,10 +109,10 @@ def calibrate(config: GraphConfig, out: Path, force: bool, ask: Callable[[str], 
         if values
     }
     write_whole(out, b"# Written by `wisecam calibrate`.\n" + yaml.safe_dump(tree, sort_keys=False).encode())
-    # Their angles were taken under the old calibration. The head's name may hold a port that was only now found.
-    SavedPaths(replace(config, driver=driver.model_copy(update=found)).saved_as()).forget()
     _report(measured, found)
     print(f"Wrote {out}. Use it with --config, or params_file:= in a launch.")
+    # Their angles were taken under the old calibration. The head's name may hold a port that was only now found.
+    SavedPaths(replace(config, driver=driver.model_copy(update=found)).saved_as()).forget()
 
 
 def _without_measured_ends(driver: StepperSettings) -> StepperSettings:

@@ -13,8 +13,8 @@ from wisecam_training.learner.store import Store
 
 
 def show(folder: Path, namespace: str) -> None:
-    for camera, paths, _ in saved_paths(namespace):
-        print(f"{camera}: the paths of {paths} visits")
+    cameras = [f"{camera}: the paths of {paths} visits" for camera, paths, _ in saved_paths(namespace)]
+    print("\n".join(cameras) or "No camera has paths yet.")
     store = Store(folder)
     table = Table("person", "visits", "last seen", "walks", "held out", "recognised by", box=None)
     for person in reversed(people := store.people()):
@@ -32,13 +32,15 @@ def show(folder: Path, namespace: str) -> None:
 def forget(folder: Path, namespace: str, person: int | None) -> None:
     """Everything includes the namespaces inside this one. Paths are nobody's, so they go only with everything."""
     cameras = list(saved_paths(namespace)) if person is None else []
-    for camera, _, saved in cameras:
-        saved.forget()
-        print(f"Forgot the paths of {camera}.")
-    if folder.is_dir():
-        _forget_people(folder, person)
-    elif not cameras:
+    if not cameras and not folder.is_dir():
         raise WiseCamError(f"there is no store in {folder}{', and no camera has paths' * (person is None)}")
+    try:
+        for camera, _, saved in cameras:
+            saved.forget()
+            print(f"Forgot the paths of {camera}.")
+    finally:
+        if folder.is_dir():
+            _forget_people(folder, person)
 
 
 def _forget_people(folder: Path, person: int | None) -> None:

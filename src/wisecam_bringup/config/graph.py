@@ -91,6 +91,7 @@ class GraphConfig(Config):
             "recorder": {
                 "settings": {name: one.model_dump() for name, one in stages.items() if name not in _NOT_IN_BAGS}
             },
+            "policy": {"site": self.camera.site},
             "learner": {"actor": self.policy.model},
         }
         programs = {"driver": f"{self.driver.kind}_driver"}

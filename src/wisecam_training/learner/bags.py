@@ -34,7 +34,10 @@ def walks_in(bag: Path, share: Path) -> tuple[list[Walk], CameraSetup]:
         take()
     collector.end()
     take()
-    return walks, to_setup(recording.head, reports, commands[-1].economy if commands else CameraSetup.economy)
+    economy = commands[-1].economy if commands else CameraSetup.economy
+    return walks, to_setup(
+        recording.head, reports, economy, recording.settings.get("policy", {}).get("path_memory", True)
+    )
 
 
 def refine_from_bags(bags: Sequence[Path], share: Path, start: str, folder: Path, steps: int | None, seed: int) -> bool:

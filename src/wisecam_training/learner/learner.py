@@ -65,7 +65,7 @@ class Learner:
         stored = self._store.in_use()
         if stored is None or stored.weights.keys() != self._base.keys():
             return None
-        if (verdict := self._try(stored.weights, sure=0.0)).passed:
+        if (verdict := self._try(with_hints(stored.weights), sure=0.0)).passed:
             self._origin = stored.origin  # it may stem from an earlier version's actor, as its people's models do
         return verdict
 

@@ -41,7 +41,7 @@ class LearnerNode(Stage[LearnerSettings]):
         self._session, self._send = Session(self._on_verdict), self.sender(topics.ACTOR)
         self._head: HeadState | None = None
         self._points: list[CriticalPoints] = []
-        self._economy = 0.5
+        self._economy, self._remembers_paths = 0.5, True
         self.listen(topics.HEAD_STATE, lambda head: setattr(self, "_head", head))
         self.needs(topics.HEAD_STATE)
         self.listen(topics.ROTATION_COMMAND, self._on_command)
@@ -50,7 +50,7 @@ class LearnerNode(Stage[LearnerSettings]):
         self.work(self._learn)
 
     def _on_command(self, command: RotationCommand) -> None:
-        self._economy = command.economy
+        self._economy, self._remembers_paths = command.economy, bool(command.paths)
 
     def _on_points(self, points: CriticalPoints) -> None:
         self._points = [*self._points[-20:], points]
@@ -63,7 +63,7 @@ class LearnerNode(Stage[LearnerSettings]):
 
     def _setup(self) -> CameraSetup | None:
         head, recent = self._head, self._points
-        return to_setup(head, recent, self._economy) if head and len(recent) > 10 else None
+        return to_setup(head, recent, self._economy, self._remembers_paths) if head and len(recent) > 10 else None
 
     def _learn(self) -> None:
         os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))  # this thread gives way to every other at once
