@@ -1,6 +1,6 @@
 """Our PPO's speed beside Stable-Baselines3's, with the same environment, networks and recipe.
 
-Needs `pip install stable-baselines3`. Both get the features ready-made, and both act by the warm start's rule, so that
+Needs `pip install stable-baselines3`. Both get the features ready-made, and both act by the shipped actor, so that
 they meet the same states. Stable-Baselines3 has no move-or-hold action with a continuous aim; it gets a Gaussian.
 """
 
@@ -17,10 +17,10 @@ from torch import Tensor, nn
 
 from wisecam_policy.layout import AGES, FORESIGHT_SIZE
 from wisecam_training.env import TrackingEnv, unbounded
-from wisecam_training.features import SEQUENCE_SIZE, SUMMARY_SIZE, outlook
+from wisecam_training.features import SEQUENCE_SIZE, SUMMARY_SIZE
 from wisecam_training.networks import WiseCamAgent
 from wisecam_training.ppo import Recipe, Trainer
-from wisecam_training.warm_start import imitate
+from wisecam_training.weights import agent_with, read_weights
 
 RECIPE = Recipe(steps=100_000_000)
 UPDATES = 2
@@ -29,7 +29,7 @@ SIZES = [len(AGES) * SEQUENCE_SIZE, SUMMARY_SIZE, FORESIGHT_SIZE]
 
 class Adapter(VecEnv):
     def __init__(self, env: TrackingEnv) -> None:
-        self.env, self.agent = env, WiseCamAgent()
+        self.env, self.agent = env, agent_with(read_weights())
         super().__init__(env.num_envs, unbounded(sum(SIZES)), spaces.Box(-9, 9, (4,)))
 
     def _flat(self, observations: dict[str, np.ndarray]) -> np.ndarray:
@@ -40,8 +40,8 @@ class Adapter(VecEnv):
         return self._flat(self.env.reset(seed=0)[0])
 
     def step_wait(self) -> tuple[Any, ...]:
-        margin, pace = outlook(self.inputs["summary"])
-        command = (margin < 0) * (self.inputs["origin"] + 0.7 * torch.tanh(0.7 * pace) * self.inputs["unit"])
+        with torch.no_grad():
+            command = self.agent.choose(self.inputs).command
         observations, rewards, lost, truncated, _ = self.env.step(command.numpy())
         return self._flat(observations), rewards, lost | truncated, [{}] * self.num_envs
 
@@ -80,8 +80,11 @@ class Policy(ActorCriticPolicy):
 def main() -> None:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    steps, agent, env = UPDATES * RECIPE.cameras * RECIPE.rollout, WiseCamAgent(), TrackingEnv(RECIPE.cameras)
-    imitate(agent, env, seed=0, steps=300_000)
+    steps, agent, env = (
+        UPDATES * RECIPE.cameras * RECIPE.rollout,
+        agent_with(read_weights()),
+        TrackingEnv(RECIPE.cameras),
+    )
     trainer = Trainer(agent, env, RECIPE, seed=0)
     began = time.process_time()
     for _ in range(UPDATES):

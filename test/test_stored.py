@@ -196,6 +196,14 @@ def test_an_actor_decides_as_it_did_and_can_be_trained_further():
     agent_with(read_weights(str(ACTOR)))  # it refuses weights that are missing or of another shape
 
 
+def test_an_actor_of_format_2_decides_as_it_did():
+    controller, gaze, turns = make_controller("wisecam", SERVO, model=STORED / "actor_0.3.onnx"), (0.0, 0.0), []
+    for frame in range(60):
+        if goal := controller.step(Observation(frame / 10, gaze, (0.02 * frame, 0, 0.02 * frame + 0.03, -0.1))):
+            turns.append((frame, *(gaze := goal)))
+    assert turns == pytest.approx(np.array([(24, 0.7035, 0.0), (59, 1.2699, 0.0)]), abs=2e-4)
+
+
 def test_a_store_has_every_person_walk_and_model(tmp_path):
     store = Store(shutil.copytree(STORED / "store_0.2", tmp_path / "store"))  # a reader sets aside what it cannot read
     second, first = people = store.people()

@@ -38,6 +38,12 @@ def test_someone_hidden_in_the_middle_of_the_picture_costs_no_search():
     assert goals_of(lambda time: (0.05 * time, -0.1) if time <= 2 else None) == []
 
 
+def test_nor_does_someone_who_stood_short_of_the_edge_but_one_who_was_heading_for_it_does():
+    assert goals_of(lambda time: (0.4, -0.1) if time <= 2 else None) == []
+    look, *_ = goals_of(lambda time: (0.2 + 0.1 * time, -0.1) if time <= 2 else None)
+    assert look[1:] == (pytest.approx((0.4, -0.1), abs=0.01), "searching")
+
+
 def obeyed(controls_at, person=lambda time: None, seconds=15):
     supervisor, gaze, orders = Supervisor(make_controller("target", SERVO), HOME, home_after=8), HOME, []
     for frame in range(10 * seconds):

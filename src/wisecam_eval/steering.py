@@ -16,7 +16,7 @@ from wisecam_sim.walks import SAMPLE_PERIOD
 
 STILL = "still"  # a camera that never moves
 LOST_AFTER = 1.0  # s more than half out of the picture
-ECONOMIES = (0.0, 0.25, 0.5, 0.7, 0.85, 1.0)
+ECONOMIES = (0.0, 0.25, 0.5, 0.6, 0.75, 0.85, 1.0)
 Settings = dict[str, Any]
 
 

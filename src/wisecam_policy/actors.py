@@ -14,8 +14,8 @@ from wisecam_policy.glimpse import Glimpse
 from wisecam_policy.model_file import LearnedActor, open_actor
 from wisecam_policy.travel import near_edges, swings_now
 
-# Training draws each move by its chance. Waiting until that is high saves moves, and frames as well as a half does.
-MOVE_AT = 0.7
+# Training draws each move by its chance. A higher threshold saves a few moves, and a lower one frames better.
+MOVE_AT, _HINTLESS_MOVES_AT = 0.4, 0.7
 LONGEST_DELAY, FRAME_PERIODS = 1.4, (0.06, 0.2)  # s; the actor has met no others
 
 
@@ -35,6 +35,7 @@ class WiseCam(Controller):
     def use(self, learned: LearnedActor | None) -> None:
         self._actor = learned.session if learned else self._configured
         self._takes = [one.name for one in self._actor.get_inputs()]  # an actor of 0.2 takes no hint
+        self._move_at = MOVE_AT if "hint" in self._takes else _HINTLESS_MOVES_AT
 
     def _forget(self) -> None:
         self._last_frame: float | None = None
@@ -50,7 +51,7 @@ class WiseCam(Controller):
         chances, steps = self._actor.run(None, {name: inputs[name] for name in self._takes})
         goal = list(glimpse.goal)
         for axis, (chance, step) in enumerate(zip(chances[0].tolist(), steps[0].tolist(), strict=True)):
-            if chance > MOVE_AT and math.isfinite(step):
+            if chance > self._move_at and math.isfinite(step):
                 goal[axis] += step
         reachable = self.rig.clamp((goal[0], goal[1]))
         for axis in (0, 1):
@@ -66,7 +67,7 @@ class WiseCam(Controller):
     def _last_resort(self, glimpse: Glimpse) -> Angles | None:
         """With no supervisor to search, it turns to someone who was last seen at the edge."""
         last, is_at_rest = self._sightings.latest[0, 1:3].tolist(), math.dist(glimpse.gaze, glimpse.goal) < 0.03
-        is_out = any(near_edges(glimpse.goal, (last[0], last[1]), glimpse.view))
+        is_out = any(near_edges(glimpse.goal, (last[0], last[1]), glimpse.view, share=0.55))
         return (nearest_turn(last[0], glimpse.goal[0]), last[1]) if is_at_rest and is_out else None
 
     def _remember(self, glimpse: Glimpse) -> None:

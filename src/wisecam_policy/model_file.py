@@ -13,7 +13,7 @@ from wisecam_core.onnx_file import DamagedModel, load_model, open_model
 from wisecam_policy.layout import FORMATS, HINTLESS_LAYOUT, LAYOUTS, SHAPES
 
 SHIPPED = Path(__file__).parent / "models"
-ACTOR_OF_0_2 = SHIPPED / "wisecam_0.2_actor.onnx"  # which decided in that version's bags
+ACTOR_OF_0_2 = SHIPPED / "wisecam_0.2_actor.onnx"  # which decided in that version's bags; training starts from it
 
 
 class LearnedActor(NamedTuple):

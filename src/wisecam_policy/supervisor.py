@@ -14,6 +14,7 @@ from wisecam_policy.travel import near_edges
 
 PATIENCE = 1.0  # s without a sighting that are still the controller's business
 _LOOK = 1.5  # s of steady picture at each stop of a search, for the detector
+_AT_THE_EDGE = 0.9  # of the half-view: whoever cannot have got there is hidden, and turning will not help
 _WIDE, _BACKS_OUT_WITHIN = 1.01, 4.0  # magnification, and s after which a stuck lens is not waited for
 _CLOSE_ENOUGH = math.radians(1.0)
 _log = logging.getLogger(__name__)
@@ -33,6 +34,7 @@ class Supervisor:
         self._target = 0
         self._filter: AlphaBetaFilter | None = None
         self._goal: Angles | None = None
+        self._boundary = home  # of the last sighting
         self._stops: list[Angles] = []
         self._looks = False  # in this search
         self._tour: list[Angles] = []  # where to look for home
@@ -96,6 +98,7 @@ class Supervisor:
             observation = replace(observation, target=None)
         if observation.target is not None:
             self._sighted(observation.time, observation.target[:2], target)
+            self._boundary = observation.target[2:]
         unseen_for = observation.time - self._filter.time if self._filter else math.inf
         if unseen_for <= PATIENCE or (observation.time < self._settled_at and self.state is State.TRACKING):
             command = self.controller.command(observation)
@@ -159,12 +162,16 @@ class Supervisor:
     def _search_stops(self, observation: Observation) -> list[Angles]:
         """The last centroid, as in the paper; then one look farther along the person's way.
 
-        An axis turns only if they were near its edge, since each start is paid for again on the way home.
+        An axis turns only if they were at its edge or would soon be: each start is paid for again on the way home.
         """
         assert self._filter is not None
         rig, memory, last, rate = self.controller.rig, self.controller.memory, self._filter.place, self._filter.rate[0]
         view, goal = observation.view or (rig.hfov, rig.vfov), self._goal or observation.gaze
-        across, upward = near_edges(goal, last, view)
+        (pan, tilt), way = self._boundary, [pace * (PATIENCE + _LOOK) for pace in self._filter.rate]
+        then, soon = (
+            near_edges(goal, place, view, _AT_THE_EDGE) for place in ((pan, tilt), (pan + way[0], tilt + way[1]))
+        )
+        across, upward = then[0] or soon[0], then[1] or soon[1]
         if not (across or upward) or (memory is not None and memory.is_at_a_way_out):
             return []
         farther = last[0] + min(max(rate * (PATIENCE + _LOOK + 1), -0.8 * view[0]), 0.8 * view[0])

@@ -9,13 +9,12 @@ from wisecam_core import Angles
 from wisecam_core.geometry import in_camera_axes, to_plane
 
 _ABOUT_TO_LEAVE = 0.8  # of the half-view
-_NEAR_EDGE = 0.55  # whoever vanished nearer the middle is hidden, and turning will not help
 
 
-def near_edges(gaze: Angles, place: Angles, view: Angles) -> list[bool]:
-    """Across, and upward."""
+def near_edges(gaze: Angles, place: Angles, view: Angles, share: float) -> list[bool]:
+    """Across and upward: whether it is beyond that share of the half-view."""
     offsets = zip(to_plane(gaze, place), view, strict=True)
-    return [abs(offset) >= _NEAR_EDGE * math.tan(side / 2) for offset, side in offsets]
+    return [abs(offset) >= share * math.tan(side / 2) for offset, side in offsets]
 
 
 def swings_now(economy: Any, is_seen: Any, just_vanished: Any) -> Any:

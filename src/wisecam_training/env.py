@@ -46,7 +46,7 @@ def prices(economy: Array, hfov: Array) -> Array:
     In a wide view people linger at the edge, so it takes a higher price there to frame as well.
     """
     move, framing, sight = np.exp([np.interp(economy, _ECONOMIES, row) for row in _PRICES])
-    return np.array([move, framing * np.minimum(hfov, 1.4) ** 2, sight])
+    return np.array([move, framing * np.minimum(hfov, 1.25) ** 2, sight])
 
 
 def unbounded(*shape: int) -> spaces.Box:
@@ -169,6 +169,7 @@ class TrackingEnv(WalkerEnv):
             goal[swings] = np.column_stack([pan, world.goal[:, 1]])[swings]
             self._swing_ends[swings], self._swinging[swings] = (world.time + seconds)[swings], True
         moved = goal != world.goal
+        self._amended = (moved & (world.move_left > 0)).sum(axis=1)
         self._step = np.where(moved, goal - world.goal, self._step)
         idles = self._is_calm & ~moved.any(axis=1)
         world.period = np.maximum(self._usual_period, world.flaws.idle_period * idles)
@@ -186,6 +187,7 @@ class TrackingEnv(WalkerEnv):
         badly = np.clip((np.minimum(best, 0.92) - share) / 0.04, 0, 1)
         vanishing = np.clip((np.minimum(best, 0.7) - share) / 0.25, 0, 1) * (seconds + 1.0 * lost)
         badly, vanishing = np.where(world.time > self._swing_ends, 1.0, _WHILE_SWINGING) * (badly, vanishing)
+        joules = joules + 0.5 * world.start_energy[:, 0] * self._amended  # many heads stop before they take a new goal
         costs = joules / self._typical_move(), badly * self.caution * seconds, vanishing
         return -(self._prices * costs).sum(axis=0)
 

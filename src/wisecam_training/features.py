@@ -106,9 +106,3 @@ def features(history: Tensor, state: Tensor, hint: Tensor) -> Tensors:
     sequence = torch.cat([age - 1, mean_pace, 3 * sizes - 1, cut_off], dim=2).flip(1)
     origin = torch.cat([pan, tilt - goal_tilt], dim=1)
     return {"sequence": sequence, "summary": torch.cat(summary, dim=1), "origin": origin, "unit": unit}
-
-
-def outlook(summary: Tensor) -> tuple[Tensor, Tensor]:
-    """From a summary: each axis's margin to the edge shortly after the delay, and its squashed pace."""
-    pairs = summary[:, : 2 * (2 * _MOMENTS + 1)].unflatten(1, (-1, 2))
-    return pairs[:, _MOMENTS + 2], pairs[:, 2 * _MOMENTS]

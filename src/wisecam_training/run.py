@@ -7,32 +7,33 @@ import pickle
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from matplotlib.figure import Figure
 from rich.progress import Progress, TimeElapsedColumn
 
 from wisecam_core import WiseCamError
 from wisecam_core.files import write_whole
-from wisecam_policy.model_file import metadata
+from wisecam_policy.model_file import ACTOR_OF_0_2, metadata
 from wisecam_training.agent import Agent
 from wisecam_training.env import TrackingEnv, WalkerEnv
 from wisecam_training.export import export
 from wisecam_training.networks import WiseCamAgent
 from wisecam_training.paper import PaperAgent, PaperEnv
 from wisecam_training.ppo import Recipe, Trainer
-from wisecam_training.warm_start import imitate
+from wisecam_training.weights import load_weights, read_weights, weights_of
 
 KINDS: dict[str, tuple[type[Agent], type[WalkerEnv], Recipe]] = {
     "wisecam": (
         WiseCamAgent,
         TrackingEnv,
         Recipe(
-            steps=180_000_000,
+            steps=70_000_000,
             minibatch=2048,
             learning_rate=1.5e-3,
-            critic_lead=1_000_000,
+            critic_lead=2_000_000,
             trace_decay=0.88,
-            surprise_scale=1.5,
+            surprise_scale=1.0,
             stakes_from="summary",
         ),
     ),
@@ -95,8 +96,10 @@ def _begin(kind: str, steps: int | None, seed: int, saved: dict[str, Any]) -> Tr
     recipe = dataclasses.replace(recipe, steps=steps or recipe.steps)
     torch.manual_seed(seed)
     agent, env = make_agent(), make_env(recipe.cameras)
-    if not saved and isinstance(agent, WiseCamAgent) and isinstance(env, TrackingEnv):
-        imitate(agent, env, seed, steps=int(min(recipe.critic_lead, recipe.steps)))
+    if not saved and kind == "wisecam":
+        # From random weights PPO ends with shorter moves than real people call for. The critic begins anew.
+        known = {name: one for name, one in read_weights(str(ACTOR_OF_0_2)).items() if name.startswith("actor.")}
+        load_weights(agent, weights_of(agent) | known | {"log_spread": np.full(2, -1.9, np.float32)})
     # A resumed run meets new walkers, not those that it began with.
     trainer = Trainer(agent, env, recipe, seed + 1 + saved.get("steps", 0))
     if saved:

@@ -19,7 +19,7 @@ _STRANGERS = 0.35  # the share of episodes with no memory at all
 
 
 class SiteEpisodes(RandomEpisodes):
-    second_thoughts = 0.3
+    second_thoughts = 0.08
 
     def __init__(self, rng: Random, walks: int = 6000) -> None:
         super().__init__(rng, walks)
