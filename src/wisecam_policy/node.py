@@ -53,7 +53,7 @@ class PolicyNode(Stage[PolicySettings]):
         for kind in (GoHome, Nudge, LookAt):
             serve(self, kind, lambda control: self._policy.control(control, time.monotonic()))
         self.every(1.0, lambda: None if self._policy.has_video(time.monotonic()) else self._follow(0))
-        self.closers.callback(lambda: self._keeper and self._keeper.close(self._policy.state is State.TRACKING))
+        self.closers.callback(self._keep_last_path)
         self.closers.callback(self._end_visit)
         self.work(self._load_actors)
         self.work(self._save)
@@ -140,6 +140,10 @@ class PolicyNode(Stage[PolicySettings]):
 
     def _header(self, stamp: float) -> Header:
         return header(stamp, self._head.header.frame_id if self._head else "")
+
+    def _keep_last_path(self) -> None:
+        if self._keeper:
+            self._keeper.close(is_following=self._policy.state is State.TRACKING)
 
     def _end_visit(self) -> None:
         """A listener drops what it has not yet taken from a node that is gone."""

@@ -26,6 +26,9 @@ Observations = dict[str, Array]
 TakeSource = Callable[[Random], Callable[[], Episode]]
 
 GIVEN_UP_AFTER = 2.0  # s out of sight that end an episode
+# Of a typical move, for each new goal of an axis. Without it the actor learns to creep in short moves and to amend
+# them under way, which is cheap in the model and not on a real head.
+_ORDER = 0.15
 _WHILE_SWINGING = 0.15  # of the usual prices; at the full ones, giving up would be cheaper than a long swing
 _MISSED_FOR = 1.0  # s that a controller goes on after its walker has left, not knowing that they have
 
@@ -169,7 +172,7 @@ class TrackingEnv(WalkerEnv):
             goal[swings] = np.column_stack([pan, world.goal[:, 1]])[swings]
             self._swing_ends[swings], self._swinging[swings] = (world.time + seconds)[swings], True
         moved = goal != world.goal
-        self._amended = (moved & (world.move_left > 0)).sum(axis=1)
+        self._orders = moved.sum(axis=1)
         self._step = np.where(moved, goal - world.goal, self._step)
         idles = self._is_calm & ~moved.any(axis=1)
         world.period = np.maximum(self._usual_period, world.flaws.idle_period * idles)
@@ -187,8 +190,7 @@ class TrackingEnv(WalkerEnv):
         badly = np.clip((np.minimum(best, 0.92) - share) / 0.04, 0, 1)
         vanishing = np.clip((np.minimum(best, 0.7) - share) / 0.25, 0, 1) * (seconds + 1.0 * lost)
         badly, vanishing = np.where(world.time > self._swing_ends, 1.0, _WHILE_SWINGING) * (badly, vanishing)
-        joules = joules + 0.5 * world.start_energy[:, 0] * self._amended  # many heads stop before they take a new goal
-        costs = joules / self._typical_move(), badly * self.caution * seconds, vanishing
+        costs = joules / self._typical_move() + _ORDER * self._orders, badly * self.caution * seconds, vanishing
         return -(self._prices * costs).sum(axis=0)
 
     def _typical_move(self) -> Array:

@@ -28,7 +28,7 @@ KINDS: dict[str, tuple[type[Agent], type[WalkerEnv], Recipe]] = {
         WiseCamAgent,
         TrackingEnv,
         Recipe(
-            steps=70_000_000,
+            steps=48_000_000,
             minibatch=2048,
             learning_rate=1.5e-3,
             critic_lead=2_000_000,
