@@ -61,13 +61,13 @@ def test_the_shipped_models_are_current_and_small(kind, role):
 
 def test_the_controller_feeds_the_actor_what_training_does(monkeypatch):
     path = np.column_stack([np.full(300, 5.0), np.linspace(-9, 20, 300), np.full(300, -2.0)])
-    env = TrackingEnv(1, lambda rng: lambda: Episode(STEPPER, path, miss_chance=0.1), economy=0.4)
+    env = TrackingEnv(1, lambda rng: lambda: Episode(STEPPER, path, miss_chance=0.1), whole_walks=True, economy=0.4)
     observations, _ = env.reset(seed=1)
     controller = make_controller("wisecam", STEPPER, economy=float(observations["state"][0, -1]))
     fed, build = [], controller.inputs
     monkeypatch.setattr(controller, "inputs", lambda glimpse: fed.append(build(glimpse)) or fed[-1])
     moves = 0
-    for frame in range(110):
+    for frame in range(200):
         time, gaze, target, seen = (column[0].tolist() for column in env.sighted)
         goal = controller.step(Observation(time, tuple(gaze), tuple(target) if seen or not frame else None))
         for name, given in fed[-1].items():
