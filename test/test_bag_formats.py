@@ -47,7 +47,7 @@ def test_our_bags_tell_each_topics_qos_and_replay_under_a_prefix(start, listener
     with Reader(tmp_path / "bag") as reader:
         offered = {one.topic: one.ext.offered_qos_profiles[0] for one in reader.connections}
     kept = {topic for topic, qos in offered.items() if qos.durability.name == "TRANSIENT_LOCAL"}
-    assert kept == {"/head_state", "/actor", "/zones", "/wisecam_settings"}
+    assert kept == {"/head_state", "/actor", "/paths", "/zones", "/wisecam_settings"}
     assert {qos.reliability.name for qos in offered.values()} == {"RELIABLE"}
     assert Recording(tmp_path / "bag", share_folder()).poses.at(0.0) is not None
     assert main(["replay", str(tmp_path / "bag")]) == 0
