@@ -52,7 +52,7 @@ def test_separate_processes_follow_the_walker_through_the_servo_driver(start, li
 def test_parameters_are_described_and_guarded(start, listener):
     start_node(start, next(node for node in load("sim").nodes() if node.node == "policy"))
     (economy,) = call(listener, DescribeParameters, "policy/describe_parameters", names=["economy"]).descriptors
-    assert "fewest moves" in economy.description
+    assert "hardly move" in economy.description
     assert economy.floating_point_range[0].to_value == 1.0
     changes = [
         ("economy", 0.9),
