@@ -19,11 +19,12 @@ from scenarios import HOME, walk, yard
 from wisecam_bringup.cli import main
 from wisecam_bringup.config.loading import load
 from wisecam_core import Frame, Observation, WiseCamError
+from wisecam_core.files import digest
 from wisecam_core.messages import to_seconds
 from wisecam_eval.sites import passers_by, wall_episodes
 from wisecam_eval.steering import score
 from wisecam_policy.layout import HINT_SIZE
-from wisecam_policy.model_file import digest, open_actor, receive_actor
+from wisecam_policy.model_file import open_actor, receive_actor
 from wisecam_ros import topics
 from wisecam_sim.box_world import Episode, bearing
 from wisecam_sim.rigs import SERVO

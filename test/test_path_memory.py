@@ -134,8 +134,7 @@ def test_nobody_is_searched_for_where_searches_have_found_that_people_leave():
 
 
 def kept(camera="yard", namespace="", head=HEAD):
-    (keeper := PathKeeper(PathMemory(), SavedPaths(camera, namespace))).mounted(head)
-    return keeper
+    return PathKeeper(PathMemory(), SavedPaths(camera, namespace), head)
 
 
 def taught(people, **whose):
@@ -157,6 +156,20 @@ def test_it_is_not_used_under_another_mount(other):
     keeper, moved = taught(4), SimpleNamespace(**vars(HEAD) | other)
     keeper.mounted(moved)
     assert len(keeper.memory) == len(kept(head=moved).memory) == 0
+
+
+def test_no_decision_waits_for_the_disk_and_what_follows_a_forgetting_is_kept(monkeypatch):
+    running = taught(4)
+    SavedPaths("yard").forget()
+    running.save()
+    with monkeypatch.context() as patch:
+        patch.setattr(running._saved, "_file", None)
+        assert running.update() and len(running.memory) == 0
+        running.mounted(moved := SimpleNamespace(**vars(HEAD) | {"home": (0.5, -0.1)}))
+        remembering(2, memory=running.memory)
+        assert running.update() and not running.update()
+    running.save()
+    assert len(kept(head=moved).memory) == 2
 
 
 def test_each_video_has_its_own_paths():

@@ -1,5 +1,6 @@
 """Users' paths, and writing files so that a crash or a power cut never leaves half of one."""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -32,6 +33,11 @@ def read_secret(file: str, variable: str, parameter: str = "the password_file") 
         raise WiseCamError(f"cannot read {parameter}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise WiseCamError(f"{parameter} is not UTF-8 text") from None
+
+
+def digest(content: bytes) -> str:
+    """The short name by which bags and stores refer to a model or a memory."""
+    return hashlib.sha256(content).hexdigest()[:12]
 
 
 def check_writable(*paths: Path | None, in_place: bool = False) -> None:

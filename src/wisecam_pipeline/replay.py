@@ -7,13 +7,13 @@ from typing import Any
 from wisecam_bags.recording import Recording, assumed_head
 from wisecam_core import HOLD, Angles, Command, ControlState, Frame
 from wisecam_core.controls import Select
+from wisecam_core.files import digest
 from wisecam_core.messages import pair, to_command, to_controls, to_observation, to_seconds
 from wisecam_detector import weights
 from wisecam_detector.detection import Crop, Detections, NetworkState
 from wisecam_pipeline.config import Config
 from wisecam_pipeline.pipeline import Pipeline, Step
-from wisecam_policy import path_memory
-from wisecam_policy.model_file import digest, receive_actor
+from wisecam_policy.model_file import receive_actor
 from wisecam_policy.trail import COLUMNS, POINTS
 from wisecam_tracker.follower import Report
 from wisecam_tracker.settings import TrackerSettings
@@ -37,7 +37,7 @@ class Replay(Pipeline):
         self.poses, self.head = recording.poses, recording.head or assumed_head()
         used = {decision.actor for decision in self._recorded["RotationCommand"].values()}
         self._actors = {digest(one): receive_actor(one) for one in recording.actors if learned and digest(one) in used}
-        self._paths = {path_memory.digest(one): one for one in recording.paths}
+        self._paths = {digest(one.tobytes()): one for one in recording.paths}
         self._faithful, self._detected = bool(self._recorded["CriticalPoints"]), dict[float, Detections]()
         self._to_detect = dict(self._recorded["Detections"])
         at_first = TrackerSettings.checked("tracker", recording.settings.get("tracker", {}))

@@ -38,7 +38,8 @@ OUTCOMES = (
 )
 QUANTILES = np.array([0.15, 0.5, 0.85])
 TRUST = ("votes", "likeness", "alike")  # how many paths had a say, how like the best is, and all summed; 0 with none
-HINT_SIZE = len(QUANTILES) * len(OUTCOMES) + len(TRUST) + 1  # the last is the pan that it was looked up for
+HINT_SIZE = len(QUANTILES) * len(OUTCOMES) + len(TRUST) + 1
+LIKENESS, ALIKE, ASKED_AT = -3, -2, -1  # a hint's last columns; the very last is the pan that it was looked up for
 NO_HINT = np.zeros((1, HINT_SIZE), np.float32)
 BLIND_FOR = 1.2  # s without a sighting, beyond which the actor is not asked
 LONG_AGO = 10.0  # s; stands for "never" and for anything longer
@@ -86,10 +87,15 @@ def sighting(time: Any, gaze: Any, target: Any, view: Any) -> tuple[Any, ...]:
     return time, target[0], target[1], *sizes, 2 * abs(outer_across) / view[0], 2 * abs(outer_above) / view[1]
 
 
+def median(outcome: str) -> int:
+    """Its column in a hint."""
+    return len(OUTCOMES) + OUTCOMES.index(outcome)
+
+
 def hint_from(hints: Array, goal_pan: Any) -> Array:
     """Rows of hints, with their pan counted from the goal, as the history's is."""
     hints = hints.copy()
-    hints[:, -1] = wrap(hints[:, -1] - goal_pan) * (hints[:, -2] > 0)
+    hints[:, ASKED_AT] = wrap(hints[:, ASKED_AT] - goal_pan) * (hints[:, ALIKE] > 0)
     return hints
 
 

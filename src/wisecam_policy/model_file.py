@@ -1,6 +1,5 @@
 """Opens an actor's ONNX file, and refuses one that this version would misread."""
 
-import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ import numpy as np
 import onnxruntime
 
 from wisecam_core import WiseCamError
-from wisecam_core.files import user_path
+from wisecam_core.files import digest, user_path
 from wisecam_core.onnx_file import DamagedModel, load_model, open_model
 from wisecam_policy.layout import FORMATS, HINTLESS_LAYOUT, LAYOUTS, SHAPES
 
@@ -25,10 +24,6 @@ class LearnedActor(NamedTuple):
 
 def metadata(kind: str, role: str) -> dict[str, str]:
     return {"format": str(FORMATS[kind]), "kind": kind, "role": role, "layout": LAYOUTS[kind][role]}
-
-
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:12]
 
 
 def actor_path(kind: str, path: str | Path | None = None) -> Path:

@@ -113,12 +113,13 @@ class PolicyNode(Stage[PolicySettings]):
                 self._saved = SavedControls(head.name)
             self._restore_controls(head.paused)  # the driver remembers an earlier policy node's pause
             if (memory := self._policy.memory) is not None:
-                name = self._saved.head
-                self._keeper = PathKeeper(memory, SavedPaths(name, self.get_namespace()[1:]) if name else None)
+                saved = SavedPaths(name, self.get_namespace()[1:]) if (name := self._saved.head) else None
+                self._keeper = PathKeeper(memory, saved, head, self.wiring.site)
+                self._tell_paths(self._keeper)
         elif head.halted != self._head.halted:
             self._policy.goal_dropped()
         if self._keeper:
-            self._keeper.mounted(head, self.wiring.site)
+            self._keeper.mounted(head)
         self._head = head
 
     def _on_points(self, points: CriticalPoints) -> None:
@@ -127,7 +128,7 @@ class PolicyNode(Stage[PolicySettings]):
         policy, seen = self._policy, to_observation(points)
         policy.actor, controls, self._stamp = self._learned, policy.take_controls(time.monotonic()), seen.time
         if self._keeper and self._keeper.update():
-            self._send_paths(Paths(points=array("h", self._keeper.memory.paths.tobytes())))
+            self._tell_paths(self._keeper)
         paths = self._keeper.memory.digest if self._keeper else ""
         command = policy.decide(seen, points.target, points.home_misses, controls, self._head)
         actor = policy.actor.digest if policy.actor else ""
@@ -137,6 +138,9 @@ class PolicyNode(Stage[PolicySettings]):
         self._follow(points.visit if is_known and not is_let_go else 0, points.target)
         if command.angles == pair(self._head.home) and policy.state != State.TRACKING:
             self._announce(Event(header=points.header, kind=Event.HOME))
+
+    def _tell_paths(self, keeper: PathKeeper) -> None:
+        self._send_paths(Paths(points=array("h", keeper.memory.paths.tobytes())))
 
     def _header(self, stamp: float) -> Header:
         return header(stamp, self._head.header.frame_id if self._head else "")

@@ -1,6 +1,5 @@
 """The ways that people have taken at one site: angles and times, with no pictures, identities or dates."""
 
-import hashlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from wisecam_core import WiseCamError
 from wisecam_core.arrays import Array
+from wisecam_core.files import digest
 from wisecam_core.geometry import angle_between, wrap
 from wisecam_policy import layout
 from wisecam_policy.atlas import Atlas, chart
@@ -82,14 +82,13 @@ class PathMemory:
     @property
     def is_at_a_way_out(self) -> bool:
         """Whether most of those who came the same way were gone within moments of where this person was last seen."""
-        median = self.hint[0, len(layout.OUTCOMES) :]
-        return bool(self.hint[0, -2] >= 1 and median[layout.OUTCOMES.index("seconds")] < 1)
+        return bool(self.hint[0, layout.ALIKE] >= 1 and self.hint[0, layout.median("seconds")] < 1)
 
     def _keep(self, paths: Array, charts: list[Array]) -> None:
         self._paths, self._charts = paths, charts
         self._atlas = Atlas(charts[_moved_after(paths * _UNITS) :]) if charts else None
         self._hint = None
-        self.digest = digest(paths)
+        self.digest = digest(paths.tobytes())
 
 
 def checked(paths: Any) -> Array:
@@ -102,10 +101,6 @@ def checked(paths: Any) -> Array:
     if (np.diff(given[..., 0]) < 0).any() or (given[..., COLUMNS.index("half_height")] <= 0).any():
         raise WiseCamError("a path's time must never fall, and its half-height must be above 0")
     return given.astype(np.int16)
-
-
-def digest(paths: Array) -> str:
-    return hashlib.sha256(paths.astype("<i2").tobytes()).hexdigest()[:12]
 
 
 def _moved_after(paths: Array) -> int:

@@ -49,6 +49,10 @@ class SavedPaths:
         """By another process, since they were loaded or saved."""
         return self._was_there and self._file.path is None
 
+    def begin_anew(self) -> None:
+        """What is saved from now on came after they were forgotten."""
+        self._was_there = False
+
     def forget(self) -> None:
         with self._file.locked():
             self._file.delete()

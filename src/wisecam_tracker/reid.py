@@ -1,6 +1,5 @@
 """Tells people apart, in a crowd and on a later visit: by their colours, or by a user's re-identification model."""
 
-import hashlib
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -11,6 +10,7 @@ import numpy as np
 
 from wisecam_core import Box
 from wisecam_core.arrays import Array, Picture
+from wisecam_core.files import digest
 from wisecam_core.geometry import scale_box
 from wisecam_detector.reid import ReidModel
 from wisecam_tracker.appearance import BINS, band_colours, colour_bins
@@ -99,7 +99,7 @@ class ColourDescriber(Describer):
 class ModelDescriber(Describer):
     def __init__(self, path: Path, least_cosine: float) -> None:
         self._model, self.least_cosine = ReidModel(path), least_cosine
-        self.kind = f"model {hashlib.sha256(path.read_bytes()).hexdigest()[:12]}"
+        self.kind = f"model {digest(path.read_bytes())}"
 
     def describe(self, portrait: Picture) -> Array | None:
         return self._model.embed(portrait)

@@ -9,7 +9,7 @@ import numpy as np
 
 from wisecam_core.arrays import Array
 from wisecam_core.geometry import wrap
-from wisecam_policy.layout import HORIZONS, OUTCOMES
+from wisecam_policy.layout import ALIKE, ASKED_AT, HORIZONS, LIKENESS, median
 from wisecam_sim.box_world import BoxWorld, bearing, framing_margin
 
 
@@ -74,12 +74,12 @@ def _first_unframed(margins: Array) -> Array:
 def _the_end(world: BoxWorld, hint: Array, leftward: Array) -> list[Array]:
     """When and where the walk ends, and what the actor is told of that."""
     left, last = world.walk_ends - world.time, bearing(world.places(world.walk_ends[:, None])[:, 0])[:, 0]
-    median, is_hinted, hfov = hint[:, len(OUTCOMES) :], hint[:, -2] > 0, world.view[:, 0]
-    hinted = np.where(leftward, hint[:, -1] + median[:, 0], median[:, 1] - hint[:, -1]) * is_hinted
+    is_hinted, pan, hfov = hint[:, ALIKE] > 0, hint[:, ASKED_AT], world.view[:, 0]
+    hinted = np.where(leftward, pan + hint[:, median("left")], hint[:, median("right")] - pan) * is_hinted
     return [
-        *(np.tanh((left + world.delay) / 1.5), np.tanh(left), left / 12, left < 0, is_hinted, 2 * hint[:, -3]),
+        *(np.tanh((left + world.delay) / 1.5), np.tanh(left), left / 12, left < 0, is_hinted, 2 * hint[:, LIKENESS]),
         *(np.tanh(np.abs(wrap(last - world.goal[:, 0])) / hfov / 2), 2 * np.tanh(hinted / hfov)),
-        np.exp(-median[:, OUTCOMES.index("seconds")] / 3) * is_hinted,
+        np.exp(-hint[:, median("seconds")] / 3) * is_hinted,
     ]
 
 

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 import numpy as np
 
 from wisecam_core.arrays import Array
-from wisecam_policy.model_file import actor_path, digest
+from wisecam_core.files import digest
+from wisecam_policy.model_file import actor_path
 from wisecam_tracker.reid import Describer, mean_look
 from wisecam_training.learner.settings import LearnerSettings
 from wisecam_training.learner.store import Model, Person, Store
