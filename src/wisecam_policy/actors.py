@@ -14,8 +14,9 @@ from wisecam_policy.glimpse import Glimpse
 from wisecam_policy.model_file import LearnedActor, open_actor
 from wisecam_policy.travel import near_edges, swings_now
 
-# Training draws each move by its chance. A higher threshold saves a few moves, and a lower one frames better.
-MOVE_AT, _HINTLESS_MOVES_AT = 0.4, 0.7
+# Training draws each move by its chance. A higher threshold saves a few moves, and a lower one frames better. With a
+# hint the actor already bets on people leaving, so it gets less rope.
+MOVE_AT, _UNHINTED_MOVE_AT, _FORMAT_1_MOVE_AT = 0.6, 0.9, 0.7
 LONGEST_DELAY, FRAME_PERIODS = 1.4, (0.06, 0.2)  # s; the actor has met no others
 
 
@@ -35,7 +36,6 @@ class WiseCam(Controller):
     def use(self, learned: LearnedActor | None) -> None:
         self._actor = learned.session if learned else self._configured
         self._takes = [one.name for one in self._actor.get_inputs()]  # an actor of 0.2 takes no hint
-        self._move_at = MOVE_AT if "hint" in self._takes else _HINTLESS_MOVES_AT
 
     def _forget(self) -> None:
         self._last_frame: float | None = None
@@ -49,9 +49,10 @@ class WiseCam(Controller):
             return self._last_resort(glimpse)
         inputs = self.inputs(glimpse)
         chances, steps = self._actor.run(None, {name: inputs[name] for name in self._takes})
-        goal = list(glimpse.goal)
+        goal, move_at = list(glimpse.goal), MOVE_AT if inputs["hint"][0, layout.ALIKE] else _UNHINTED_MOVE_AT
+        move_at = move_at if "hint" in self._takes else _FORMAT_1_MOVE_AT
         for axis, (chance, step) in enumerate(zip(chances[0].tolist(), steps[0].tolist(), strict=True)):
-            if chance > self._move_at and math.isfinite(step):
+            if chance > move_at and math.isfinite(step):
                 goal[axis] += step
         reachable = self.rig.clamp((goal[0], goal[1]))
         for axis in (0, 1):

@@ -28,7 +28,7 @@ TakeSource = Callable[[Random], Callable[[], Episode]]
 GIVEN_UP_AFTER = 2.0  # s out of sight that end an episode
 # Of a typical move, for each new goal of an axis. Without it the actor learns to creep in short moves and to amend
 # them under way, which is cheap in the model and not on a real head.
-_ORDER = 0.15
+_ORDER = 0.05
 _WHILE_SWINGING = 0.15  # of the usual prices; at the full ones, giving up would be cheaper than a long swing
 _MISSED_FOR = 1.0  # s that a controller goes on after its walker has left, not knowing that they have
 

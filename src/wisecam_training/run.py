@@ -28,11 +28,11 @@ KINDS: dict[str, tuple[type[Agent], type[WalkerEnv], Recipe]] = {
         WiseCamAgent,
         TrackingEnv,
         Recipe(
-            steps=48_000_000,
+            steps=90_000_000,
             minibatch=2048,
             learning_rate=1.5e-3,
             critic_lead=2_000_000,
-            trace_decay=0.88,
+            trace_decay=0.92,
             surprise_scale=1.0,
             stakes_from="summary",
         ),

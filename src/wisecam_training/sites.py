@@ -15,11 +15,11 @@ from wisecam_training.episodes import HURRIED, LONGEST_TAKE, RandomEpisodes, at_
 from wisecam_training.hints import Body, atlas_of, charts_of, hints_along
 
 _FOLLOWED, _TAKES = 12, 12  # people of each site, and how often each is followed before new sites are made
-_STRANGERS = 0.35  # the share of episodes with no memory at all
+_STRANGERS = 0.5  # the share of episodes with no memory at all
 
 
 class SiteEpisodes(RandomEpisodes):
-    second_thoughts = 0.08
+    second_thoughts = 0.03
 
     def __init__(self, rng: Random, walks: int = 6000) -> None:
         super().__init__(rng, walks)
