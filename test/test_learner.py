@@ -106,7 +106,10 @@ def test_only_a_clear_gain_on_enough_held_out_walks_passes_the_trial():
     trailing = changed("actor.head.4.bias", lambda bias: bias - (0, 0, 1, 0))
     assert judge(SHIPPED, trailing, WALKS, setup, 1).passed
     assert "no clear gain" in judge(trailing, SHIPPED, WALKS, setup, 1).reason
-    assert "loses more people" in judge(SHIPPED, FIDGETY, WALKS, setup, 1).reason
+    frozen = changed("actor.head.4.bias", lambda bias: bias - (99, 99, 0, 0))
+    restless = changed("actor.head.4.bias", lambda bias: bias + (99, 99, 0, 0))
+    standing = [Walk(np.tile((8.0 + number, 0.0, -1.5), (40, 1)), (0.25, 0.85)) for number in range(8)]
+    assert "loses more people" in judge(frozen, restless, standing, setup, 1).reason
     assert "no clear gain: +0.0%" in judge(SHIPPED, SHIPPED, WALKS, setup, 1).reason
     assert judge(BROKEN, FIDGETY, WALKS, setup, 1) == (False, "its weights are not finite")
     assert not judge(SHIPPED, FIDGETY, WALKS[:4], setup, 1).passed

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from wisecam_core import Angles, Rig
+from wisecam_core.arrays import Array
 from wisecam_core.geometry import nearest_turn
 from wisecam_policy import layout
 from wisecam_policy.controller import Controller
@@ -14,16 +15,22 @@ from wisecam_policy.glimpse import Glimpse
 from wisecam_policy.model_file import LearnedActor, open_actor
 from wisecam_policy.travel import near_edges, swings_now
 
-# Training draws each move by its chance. A higher threshold saves a few moves, and a lower one frames better. With a
-# hint the actor already bets on people leaving, so it gets less rope.
-MOVE_AT, _UNHINTED_MOVE_AT, _FORMAT_1_MOVE_AT = 0.6, 0.9, 0.7
+_HINTED_MOVE_AT, _UNHINTED_MOVE_AT, _FORMAT_1_MOVE_AT = 0.6, 0.9, 0.7
 LONGEST_DELAY, FRAME_PERIODS = 1.4, (0.06, 0.2)  # s; the actor has met no others
+
+
+def moves_at(hints: Array) -> Array:
+    """For each row, the chance beyond which an axis moves. In training each move is drawn by its chance.
+
+    A higher threshold saves a few moves, and a lower one frames better. With a hint it already bets on people leaving.
+    """
+    return np.where(hints[:, [layout.ALIKE]] > 0, _HINTED_MOVE_AT, _UNHINTED_MOVE_AT)
 
 
 class WiseCam(Controller):
     """`economy` runs from 0, never lose them, to 1, hardly move. It may change at any time."""
 
-    narrowest_view = math.radians(20)
+    narrowest_view, moves_at_the_edge = math.radians(20), True
 
     def __init__(self, rig: Rig, economy: float = 0.5, model: str | Path | None = None) -> None:
         self._sightings = layout.History(cameras=1, kept=96)
@@ -49,8 +56,8 @@ class WiseCam(Controller):
             return self._last_resort(glimpse)
         inputs = self.inputs(glimpse)
         chances, steps = self._actor.run(None, {name: inputs[name] for name in self._takes})
-        goal, move_at = list(glimpse.goal), MOVE_AT if inputs["hint"][0, layout.ALIKE] else _UNHINTED_MOVE_AT
-        move_at = move_at if "hint" in self._takes else _FORMAT_1_MOVE_AT
+        goal = list(glimpse.goal)
+        move_at = moves_at(inputs["hint"]).item() if "hint" in self._takes else _FORMAT_1_MOVE_AT
         for axis, (chance, step) in enumerate(zip(chances[0].tolist(), steps[0].tolist(), strict=True)):
             if chance > move_at and math.isfinite(step):
                 goal[axis] += step
@@ -84,12 +91,19 @@ class WiseCam(Controller):
         (right, left), (down, up), (pan, tilt) = self.rig.pan_range, self.rig.tilt_range, glimpse.goal
         room = [min(distance, layout.FAR) for distance in (pan - right, tilt - down, left - pan, up - tilt)]
         period = min(max(self._period, FRAME_PERIODS[0]), FRAME_PERIODS[1])
+        # A frame that comes later than the actor is used to counts as a longer delay.
+        delay = min(glimpse.delay + max(self._period - period, 0.0), LONGEST_DELAY)
         state = (
             *(glimpse.gaze[0] - pan, glimpse.gaze[1] - tilt),
             *[min(glimpse.time - moved_at, layout.LONG_AGO) for moved_at in self._moved_at],
             *(*self._step, *room, *glimpse.view, tilt, (room[0] - room[2]) / 2),
             *(glimpse.time - self._last_sighting, self.rig.speed, self.rig.acceleration),
-            *(min(glimpse.delay, LONGEST_DELAY), self._start_seconds, period, self.economy),
+            *(
+                delay,
+                self._start_seconds,
+                period,
+                self.economy,
+            ),
         )
         hint = layout.hint_from(layout.NO_HINT if self.memory is None else self.memory.hint, pan)
         return {"history": self._sightings.history(pan), "state": np.array([state], np.float32), "hint": hint}

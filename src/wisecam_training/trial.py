@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from wisecam_core.arrays import Array
-from wisecam_policy.actors import MOVE_AT
+from wisecam_policy.actors import moves_at
 from wisecam_sim.box_world import Episode
 from wisecam_training.env import TrackingEnv
 from wisecam_training.networks import INPUTS
@@ -49,9 +49,8 @@ def play(weights: Weights, episodes: Sequence[Episode], economy: float, seed: in
     sums, going = np.zeros((len(Outcomes._fields), len(episodes))), np.ones(len(episodes), bool)
     while going.any():
         chance, step = actor(*(torch.from_numpy(observations[name]) for name in INPUTS))
-        observations, reward, ended, cut, infos = env.step(
-            torch.where(chance > MOVE_AT, step, 0.0).nan_to_num().numpy()
-        )
+        moves = chance > torch.from_numpy(moves_at(observations["hint"]))
+        observations, reward, ended, cut, infos = env.step(torch.where(moves, step, 0.0).nan_to_num().numpy())
         seconds = infos["seconds"]
         sums += np.array([seconds, infos["framed"] * seconds, infos["joules"], reward, infos["escaped"]]) * going
         going &= ~(ended | cut)
