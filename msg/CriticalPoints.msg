@@ -1,4 +1,4 @@
-# Where the target is in one frame. Sent for every frame, with or without a target.
+# Where the target is in one frame. Sent for every frame of image_raw, with or without a target.
 # Angles are panoramic, in radians: pan positive to the left, then tilt positive upward.
 std_msgs/Header header   # the frame's exposure stamp
 float64 age              # seconds from the exposure until this message
@@ -33,3 +33,5 @@ uint64 visit             # 0 while nobody is visiting; it ends 4 s after they we
 float64[5] wanted_crop   # where the network should look, as in Detections
 string network           # the latest that Detections told
 float64 fetched
+float64 patience         # seconds for which the tracker could do without another frame
+bool awaits_change       # nobody is there, so it needs none until the picture changes

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from broadcast import PASSWORD
-from wisecam_camera.live import Throttle
 from wisecam_camera.opening import open_camera, prepared
+from wisecam_camera.pacing import Throttle
 from wisecam_camera.rtsp import Backlog
 from wisecam_camera.settings import CameraSettings
 from wisecam_core import Lens, WiseCamError

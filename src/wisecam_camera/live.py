@@ -6,16 +6,27 @@ import threading
 import time
 from collections.abc import Callable, Generator
 from contextlib import closing
+from typing import NamedTuple
 
+from wisecam_camera.pacing import Pacer, Verdict
 from wisecam_camera.settings import CameraSettings
 from wisecam_core.arrays import Picture
 from wisecam_core.back_off import BackOff
 from wisecam_vision.intake import RawFrame
 
-# Each frame comes as a function, so that only those that are used are converted; and with its lateness in seconds.
-Pictures = Generator[tuple[Callable[[], Picture], float], None, None]
 _ASKS_EVERY = 0.2  # s, whether it is wanted again
 _log = logging.getLogger(__name__)
+
+
+class Arrival(NamedTuple):
+    """A frame's pictures come as functions, so that only those that are used are made."""
+
+    picture: Callable[[], Picture]
+    tiny: Callable[[], Picture]  # see `pacing`
+    late: float = 0.0  # s
+
+
+Pictures = Generator[Arrival, None, None]
 
 
 class Interrupted(Exception):
@@ -39,20 +50,21 @@ class LiveSource:
         self._newest: tuple[Callable[[], Picture], float] | None = None
         self._arrived, self._closing = threading.Condition(), threading.Event()
         self._fault: Exception | None = None
-        self._throttle, self._stamp = Throttle(settings.fps), -math.inf
+        self.pacer, self._stamp = Pacer(settings.fps), -math.inf
+        self.on_unchanged: Callable[[float], None] = lambda stamp: None  # is called on the receiving thread
         self._thread = threading.Thread(target=self._receive, name="receive", daemon=True)
         self._thread.start()
 
     def read(self) -> RawFrame | None:
         with self._arrived:
-            self._arrived.wait_for(lambda: self._newest or self._fault, timeout=0.3)
+            self._arrived.wait_for(lambda: self._newest or self._fault, timeout=0.5)
             newest, self._newest = self._newest, None
         if self._fault:
             raise self._fault
         if newest is None:
             return None
         picture = newest[0]()
-        return RawFrame(picture, newest[1] - self._settings.video_delay, self._settings.model(*picture.shape[1::-1]))
+        return RawFrame(picture, newest[1], self._settings.model(*picture.shape[1::-1]))
 
     def close(self) -> None:
         self._closing.set()
@@ -67,12 +79,12 @@ class LiveSource:
                 continue
             try:
                 with closing(self._stream(has_worked)) as pictures:
-                    for picture, late in pictures:
+                    for arrival in pictures:
                         if self._closing.is_set() or not self._is_wanted():
                             break
                         has_worked, named = True, False
                         back_off.succeeded()
-                        self._offer(picture, late)
+                        self._offer(arrival)
                     else:
                         raise Interrupted("the video ended")
             except Interrupted as error:
@@ -84,25 +96,17 @@ class LiveSource:
                 self._fault = fault
                 return
 
-    def _offer(self, picture: Callable[[], Picture], late: float) -> None:
-        with self._arrived:
-            # A frame that still waits is replaced by any newer one.
-            if self._throttle.passes(time.monotonic()) or self._newest:
-                stamp = self._clock() - late
-                # Only a clock that was set back may make stamps go back.
-                self._stamp = self._stamp + 0.001 if -1 < stamp - self._stamp <= 0 else stamp
-                self._newest = picture, self._stamp
+    def _offer(self, arrival: Arrival) -> None:
+        verdict = self.pacer.judge(time.monotonic(), arrival.tiny)
+        if verdict is Verdict.SEND or self._newest:  # a frame that still waits is replaced by any newer one
+            with self._arrived:
+                self._newest = arrival.picture, self._exposure(arrival)
                 self._arrived.notify()
+        elif verdict is Verdict.UNCHANGED:
+            self.on_unchanged(self._exposure(arrival))
 
-
-class Throttle:
-    """Thins a camera's frames out to a rate, evenly."""
-
-    def __init__(self, fps: float) -> None:
-        self._period, self._due = 1 / fps, -math.inf
-
-    def passes(self, now: float) -> bool:
-        if now < self._due - 0.25 * self._period:
-            return False
-        self._due = max(self._due, now - 0.5 * self._period) + self._period
-        return True
+    def _exposure(self, arrival: Arrival) -> float:
+        stamp = self._clock() - arrival.late - self._settings.video_delay
+        # Only a clock that was set back may make stamps go back.
+        self._stamp = self._stamp + 0.001 if -1 < stamp - self._stamp <= 0 else stamp
+        return self._stamp

@@ -7,7 +7,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from wisecam_camera.live import Interrupted, Pictures
+from wisecam_camera.live import Arrival, Interrupted, Pictures
+from wisecam_camera.pacing import tiny_of
 from wisecam_camera.settings import CameraSettings
 from wisecam_core import WiseCamError
 
@@ -28,7 +29,7 @@ def v4l2_pictures(settings: CameraSettings, has_worked: bool) -> Pictures:
         capture.set(cv2.CAP_PROP_FPS, settings.fps)
         while (picture := capture.read()[1]) is not None:
             has_worked = True
-            yield partial(np.asarray, picture), 0.0
+            yield Arrival(partial(np.asarray, picture), partial(tiny_of, picture))
         if not has_worked and _is_pi_connector(device):
             raise WiseCamError(f"{device} is a Pi camera module that is not set up for V4L2; see docs/pi.md")
         if not capture.isOpened():

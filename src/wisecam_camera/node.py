@@ -9,16 +9,20 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import Any
 
-from wisecam_camera.live import Throttle
+from wisecam.msg import Unchanged
+
+from wisecam_camera.live import LiveSource
 from wisecam_camera.opening import open_camera, prepared
+from wisecam_camera.pacing import Throttle
 from wisecam_camera.settings import CameraSettings
 from wisecam_camera.source import EndOfFrames, FrameSource
-from wisecam_core import WiseCamError
+from wisecam_core import EVERY_FRAME, Pace, WiseCamError
 from wisecam_core.head import PoseHistory
 from wisecam_core.images import to_picture
 from wisecam_core.messages import OPTICAL_FRAME, to_seconds
 from wisecam_ros import topics
 from wisecam_ros.arguments import Wiring
+from wisecam_ros.audience import Audience
 from wisecam_ros.conversions import compressed, from_camera, from_picture, header, under
 from wisecam_ros.inputs import PoseInput
 from wisecam_ros.stage import Stage
@@ -27,6 +31,14 @@ from wisecam_vision.intake import RawFrame, check_size, upright
 
 _RECORDER_PATIENCE = 20.0  # s
 _PLAUSIBLE_AGE = 3.0  # s; a stamp that is farther off is of another clock
+# What comes with each frame, and which of our nodes can do with fewer. The viewer takes images only for someone.
+_FOR_EACH_FRAME = (
+    *((topic, "tracker|detector") for topic in (*topics.FRAMES, topics.FULL_SIZE)),
+    *(
+        (topic, r"tracker|detector|policy|driver|viewer|monitor(_\d+)?")
+        for topic in (topics.DETECTIONS, topics.CRITICAL_POINTS, topics.TARGET_DIRECTION, topics.ROTATION_COMMAND)
+    ),
+)
 
 
 class CameraNode(Stage[CameraSettings]):
@@ -42,6 +54,7 @@ class CameraNode(Stage[CameraSettings]):
         )
         self._send_image, self._send_info = self.sender(self._topic), self.sender(topics.CAMERA_INFO)
         self._full_size, self._armed = self.create_publisher(*topics.FULL_SIZE), threading.Event()
+        self._frame_id = self.settings.frame_id or self.wiring.prefix + OPTICAL_FRAME
         if starts_armed(self.wiring):
             self._armed.set()
         self.listen_timed(topics.CONTROLS, self._on_controls, at_once=True)
@@ -51,11 +64,20 @@ class CameraNode(Stage[CameraSettings]):
             self.source = TopicSource(self, self.settings)
         else:
             self.source = open_camera(self.settings, self.now, not self.wiring.driver_names_outages, self._armed.is_set)
+        if isinstance(self.source, LiveSource) and self.settings.skips_frames:
+            self._pacer, self._audience = self.source.pacer, Audience(self, _FOR_EACH_FRAME)
+            send = self.sender(topics.UNCHANGED)
+            self.source.on_unchanged = lambda stamp: send(Unchanged(header=header(stamp, self._frame_id)))
+            self.listen_timed(topics.PACE, self._on_pace, at_once=True)
         self._zooms = PoseInput(self, topics.JOINT_STATES) if self.wiring.zooms else PoseHistory()
         self.work(self._capture)
 
     def _on_controls(self, controls: Any, delivery: object) -> None:
         (self._armed.clear if controls.disarmed else self._armed.set)()
+
+    def _on_pace(self, pace: Any, delivery: object) -> None:
+        seconds = 0.0 if self._audience.is_there() else min(pace.seconds, self.wiring.longest_wait)
+        self._pacer.pace = Pace(seconds, pace.until_change) if seconds > 0 else EVERY_FRAME
 
     def _await_recorder(self) -> None:
         deadline = time.monotonic() + _RECORDER_PATIENCE
@@ -84,7 +106,7 @@ class CameraNode(Stage[CameraSettings]):
             theirs = self.source.header
             heading.frame_id = theirs.frame_id
             heading.stamp = theirs.stamp if to_seconds(theirs.stamp) == full.stamp else heading.stamp
-        heading.frame_id = self.settings.frame_id or heading.frame_id or self.wiring.prefix + OPTICAL_FRAME
+        heading.frame_id = self.settings.frame_id or heading.frame_id or self._frame_id
         image = under(heading, self._pack(frame.picture, frame.stamp))
         self._send_info(under(heading, from_camera(frame.camera.zoomed(self._zooms.zoom_at(frame.stamp)), frame.stamp)))
         self._send_image(image)

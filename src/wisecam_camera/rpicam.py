@@ -12,7 +12,8 @@ from functools import partial
 import cv2
 import numpy as np
 
-from wisecam_camera.live import Interrupted, Pictures
+from wisecam_camera.live import Arrival, Interrupted, Pictures
+from wisecam_camera.pacing import tiny_of
 from wisecam_camera.settings import CameraSettings
 from wisecam_core import WiseCamError
 from wisecam_core.arrays import Picture
@@ -48,7 +49,8 @@ def rpicam_pictures(settings: CameraSettings, has_worked: bool) -> Pictures:
             try:
                 while (frame := _read(process, width * height * 3 // 2)) is not None:
                     has_worked = True
-                    yield partial(_to_picture, frame, width, height, settings), 0.0
+                    luma = frame[: width * height].reshape(height, width)
+                    yield Arrival(partial(_to_picture, frame, luma, settings), partial(tiny_of, luma))
             finally:
                 process.kill()
         remarks.seek(0)
@@ -104,9 +106,9 @@ def _read(process: subprocess.Popen[bytes], size: int) -> np.ndarray | None:
     return frame
 
 
-def _to_picture(frame: np.ndarray, width: int, height: int, settings: CameraSettings) -> Picture:
+def _to_picture(frame: np.ndarray, luma: Picture, settings: CameraSettings) -> Picture:
     """As wide as was asked for, and no higher."""
-    luma = frame[: width * height].reshape(height, width)
+    height, width = luma.shape
     blue, red = (cv2.resize(plane, (width, height)) for plane in frame[width * height :].reshape(2, -1, width // 2))
     # The video is full range at every size, as in JPEG. OpenCV's own I420 conversion takes it for limited.
     picture = cv2.cvtColor(cv2.merge([luma, red, blue]), cv2.COLOR_YCrCb2BGR)

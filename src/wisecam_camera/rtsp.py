@@ -2,17 +2,22 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from types import MappingProxyType
+from typing import Any
 
 import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
 
-from wisecam_camera.live import Interrupted
+from wisecam_camera.live import Arrival, Interrupted
+from wisecam_camera.pacing import tiny_of
 from wisecam_camera.rtsp_client import RtspClient
 from wisecam_core.arrays import Picture
 
 _LONGEST_BACKLOG = 3.0  # s; connecting afresh is then the quicker way to the present
+_PLANAR = ("yuv420p", "yuvj420p", "yuv422p", "yuvj422p")
 
 
 class Backlog:
@@ -32,16 +37,15 @@ class Backlog:
         return arrived - sent - self._usual
 
 
-class RtspStream(RtspClient[tuple[Callable[[], Picture], float]]):
+class RtspStream(RtspClient[Arrival]):
     _options = MappingProxyType(
         {"probesize": "32", "analyzeduration": "0"}
     )  # a short probe saves a second at each connection
 
-    def _read(
-        self, container: av.container.InputContainer, place: str
-    ) -> Iterator[tuple[Callable[[], Picture], float]]:
+    def _read(self, container: av.container.InputContainer, place: str) -> Iterator[Arrival]:
         video, backlog = container.streams.video[0], Backlog()
         video.thread_count = 1  # each further thread holds a frame back
+        reformatter = VideoReformatter()  # setting one up costs more than a conversion
         for packet in container.demux(video):
             try:
                 frames = packet.decode()
@@ -50,4 +54,15 @@ class RtspStream(RtspClient[tuple[Callable[[], Picture], float]]):
             for frame in frames:
                 if (late := backlog.lateness(frame.time, time.monotonic())) > _LONGEST_BACKLOG:
                     raise Interrupted(f"the video from {place} has fallen {late:.0f} s behind")
-                yield partial(frame.to_ndarray, format="bgr24"), late
+                yield Arrival(partial(_to_picture, frame, reformatter), partial(_to_tiny, frame), late)
+
+
+def _to_picture(frame: av.VideoFrame, reformatter: VideoReformatter) -> Picture:
+    return reformatter.reformat(frame, format="bgr24", threads=1).to_ndarray()
+
+
+def _to_tiny(frame: av.VideoFrame) -> Picture:
+    """Straight from the decoder's brightness, where that is a plane of bytes."""
+    luma: Any = (frame if frame.format.name in _PLANAR else frame.reformat(format="gray", threads=1)).planes[0]
+    rows = np.frombuffer(luma, np.uint8, luma.height * luma.line_size).reshape(luma.height, -1)
+    return tiny_of(rows[:, : luma.width])

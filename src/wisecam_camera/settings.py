@@ -27,6 +27,7 @@ class CameraSettings(Login):
     width: int = setting(640, "Picture width to ask for, pixels", 64, 4096)
     height: int = setting(480, "Picture height to ask for, pixels", 48, 4096)
     fps: float = setting(10.0, "Frames a second; a video plays at its own rate", 1, 60)
+    skips_frames: bool = setting(True, "v4l2, rpicam, rtsp: skip frames that no decision needs, while nobody watches")
     hfov_deg: float = setting(62.0, "Horizontal field of view at the wide end, degrees", 5, WIDEST_DEG)
     vfov_deg: float = setting(0.0, "Vertical field of view, degrees; 0 means that the pixels are square", 0, WIDEST_DEG)
     centre: list[float] = Field([0.5, 0.5], description="Where the lens's axis meets the picture, in shares of it")

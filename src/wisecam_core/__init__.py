@@ -8,9 +8,22 @@ import os
 from wisecam_core.errors import WiseCamError
 from wisecam_core.geometry import Angles, Box, Lens
 from wisecam_core.rig import Rig
-from wisecam_core.signals import HOLD, Command, ControlState, Frame, Observation
+from wisecam_core.signals import EVERY_FRAME, HOLD, Command, ControlState, Frame, Observation, Pace
 
-__all__ = ["HOLD", "Angles", "Box", "Command", "ControlState", "Frame", "Lens", "Observation", "Rig", "WiseCamError"]
+__all__ = [
+    "EVERY_FRAME",
+    "HOLD",
+    "Angles",
+    "Box",
+    "Command",
+    "ControlState",
+    "Frame",
+    "Lens",
+    "Observation",
+    "Pace",
+    "Rig",
+    "WiseCamError",
+]
 
 # Otherwise onnxruntime reports to its makers, from the moment that it is imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

@@ -1,11 +1,15 @@
 """Opens ONNX models."""
 
 import logging
+import os
+import runpy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib import import_module
+from importlib.metadata import distribution
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import onnxruntime
 
@@ -58,7 +62,8 @@ def load_model(source: str | bytes, name: str) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # A pool's idle threads would spin.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.enable_mem_pattern = False  # it would plan, and keep, memory for every size of crop
+    # It would plan for every size of crop, and keep all that the largest needed.
+    options.enable_mem_pattern = options.enable_cpu_mem_arena = False
     options.log_severity_level = 4  # what it would print, it also raises
     try:
         return onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
@@ -69,14 +74,19 @@ def load_model(source: str | bytes, name: str) -> onnxruntime.InferenceSession:
 @lru_cache(maxsize=4)
 def _cached(named: Path, path: Path, modified: int, any_size: bool) -> onnxruntime.InferenceSession:
     path.open("rb").close()  # one that may not be read is not damaged
-    return load_model(_without_sizes(path, named) if any_size else str(path), str(named))
+    if not any_size:
+        return load_model(str(path), str(named))
+    with os.fdopen(os.memfd_create("model"), "wb") as file:  # onnxruntime would keep the bytes
+        file.write(_without_sizes(path, named))
+        file.flush()
+        return load_model(f"/proc/self/fd/{file.fileno()}", str(named))
 
 
 def _without_sizes(path: Path, named: Path) -> bytes:
-    import onnx  # only the detector needs it, and it takes 17 MB
-
     try:
-        graph = (model := onnx.load(path, "protobuf")).graph
+        graph = (model := _model_proto().FromString(path.read_bytes())).graph
+        if any(weights.external_data for weights in graph.initializer):
+            graph = (model := import_module("onnx").load(path, "protobuf")).graph
     except Exception as error:  # protobuf's, and onnx's own
         raise DamagedModel(f"cannot load the model {named}: {error}") from error
     del graph.value_info[:]
@@ -86,3 +96,10 @@ def _without_sizes(path: Path, named: Path) -> bytes:
     for output in graph.output:
         output.type.tensor_type.ClearField("shape")
     return bytes(model.SerializeToString())
+
+
+@cache
+def _model_proto() -> Any:
+    """Only the file format: the whole of onnx takes 13 MB, and longer to load than all else."""
+    generated = distribution("onnx").locate_file("onnx/onnx_ml_pb2.py")
+    return runpy.run_path(str(generated))["ModelProto"]

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from wisecam_core.arrays import Picture
 from wisecam_core.geometry import Angles, Lens
@@ -72,3 +73,13 @@ class ControlState:
     go_home: bool = False
     nudge: Angles = (0.0, 0.0)
     goal_dropped: bool = False
+
+
+class Pace(NamedTuple):
+    """How long the next frame can wait."""
+
+    seconds: float = 0.0
+    until_change: bool = False  # nobody is there: no longer than until the picture changes
+
+
+EVERY_FRAME = Pace()

@@ -7,7 +7,7 @@ from wisecam_core import Box, Frame, Lens
 from wisecam_detector.detection import Crop, Detection
 
 _RESTS, _RESTS_AFTER_WHOLE = 0.09, 0.5  # s between two looks; the second is for a model that takes no crops
-_SWEEP_EVERY, _SWEEP_EVERY_AT_REST = 2.0, 10.0  # s
+_SWEEP_EVERY, _SWEEP_EVERY_AT_REST = 2.0, 20.0  # s
 _LOOK_AGAIN_AFTER = 0.4  # s, at what still moves in one place
 _AROUND_A_MOVER = 0.5, 0.45  # see `Crop.around`; it may be only a part of someone
 _COVERED, _LIKE_SCALE = 0.8, 1.6  # for a mover to have been looked at: the share of them, and a ratio

@@ -12,6 +12,7 @@ from wisecam_detector.settings import DetectorSettings
 from wisecam_vision.camera_motion import CameraMotion
 
 _GLANCE = 0.9  # s of frames in a row, which the motion detector needs to be sure
+_CHECKED_FOR = 2.0  # s for which a look by the network stands in for that
 
 
 class Detector:
@@ -19,7 +20,7 @@ class Detector:
         """`motion` is the tracker's, if that is in this process."""
         self._settings, self.network, self.attention = settings, Network(settings), Attention()
         self._motion = MotionDetector(settings.threshold, settings.smallest, motion or CameraMotion())
-        self._wanted_at = self._looked_at = -math.inf
+        self._wanted_at = self._looked_at = self._asked_at = -math.inf
         self._asked: Crop | None = None
         self._wanted = self.differences = True  # of the frame that `looks_at` was last asked about
 
@@ -27,12 +28,12 @@ class Detector:
         """Whether to give this frame to `detect`: while the tracker wants newcomers or a crop, else now and then."""
         if wanted or self._wanted_at == -math.inf:
             self._wanted_at = stamp
-        self._wanted, self._asked = wanted, asked
+        self._wanted, self._asked, self._asked_at = wanted, asked, stamp if asked else self._asked_at
         if wanted:
             self.differences = not self._dozes(stamp) or stamp - self._looked_at >= DOZING_PERIOD
         else:
-            every = self._settings.glance_every
-            self.differences = (stamp - self._wanted_at) % every > every - _GLANCE
+            every, is_checked = self._settings.glance_every, stamp - self._asked_at < _CHECKED_FOR
+            self.differences = not is_checked and (stamp - self._wanted_at) % every > every - _GLANCE
         return self.differences or (asked is not None and self._may_recognise(stamp))
 
     def detect(self, frame: Frame) -> Detections:

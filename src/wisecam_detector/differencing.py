@@ -15,7 +15,7 @@ from wisecam_vision.intake import reduced
 from wisecam_vision.lighting import exposure_gain, largest_channel, reshaded
 
 SIDE = 320  # pixels along the longer side, for all motion analysis
-_LONGEST_GAP, _USUAL_GAPS, _SLOWEST = 0.7, 2.2, 1.5  # s between frames; or as many usual gaps; but no more s than this
+_LONGEST_GAP = 1.5  # s between frames
 _MOST_FRAMES = 48
 _UNCHANGED, _NOISE_MARGIN = 5, 3.2  # grey levels on average, and times the mean change
 _EDGE_SLACK, _TURNED_EDGE_SLACK = 0.12, 0.4  # shares of an edge's contrast
@@ -43,7 +43,6 @@ class Differencer:
     def __init__(self, threshold: float, motion: CameraMotion) -> None:
         self._threshold, self._motion, self._turns = threshold, motion, motion.new_sum()
         self._past: deque[_Past] = deque(maxlen=_MOST_FRAMES)
-        self._gap = 0.0  # s, before the latest frame
         self._fixed: Picture | None = None  # mask of what is fixed to the sensor
 
     def add(self, frame: Frame) -> tuple[Lens, Array | None]:
@@ -56,8 +55,7 @@ class Differencer:
         fixed, size = self._motion.aligner.fixed, picture.shape[1::-1]
         self._fixed = None if fixed is None else cv2.resize(fixed, size, interpolation=cv2.INTER_NEAREST)
         gap = frame.stamp - self._past[0].stamp if self._past else 0.0
-        longest_gap, self._gap = min(max(_LONGEST_GAP, _USUAL_GAPS * self._gap), _SLOWEST), gap
-        if self._past and (self._past[0].picture.shape != picture.shape or not 0 < gap < longest_gap):
+        if self._past and (self._past[0].picture.shape != picture.shape or not 0 < gap < _LONGEST_GAP):
             self._past.clear()
         if turn is None and self._past and cv2.mean(cv2.absdiff(self._past[0].picture, picture))[1] < _UNCHANGED:
             turn = STILL  # a bare wall has no corners, but nor has it changed
@@ -67,9 +65,14 @@ class Differencer:
             for past in self._past:
                 past.to_latest = turn @ past.to_latest
         self._past.appendleft(_Past(frame.stamp, picture, STILL))
-        while frame.stamp - self._past[-1].stamp > 2 * longest_gap:
+        while len(self._past) > 3 and frame.stamp - self._past[-1].stamp > _LONGEST_GAP:
             self._past.pop()
         return lens, turn
+
+    def repeat(self, stamp: float) -> None:
+        """The latest picture still holds."""
+        if self._past:
+            self._past[0].stamp = stamp
 
     def difference(self, spacing: float) -> Difference | None:
         """Of three frames at least `spacing` seconds apart; None until there are three such that are aligned."""

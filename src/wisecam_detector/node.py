@@ -51,7 +51,7 @@ class DetectorNode(Stage[DetectorSettings]):
 
     def _on_frame(self, frame: Frame, stamp: float) -> None:
         detections = self._detector.detect(frame)
-        publish = partial(self._publish, frame, self._intake.image.header, self._detector.differences)
+        publish = partial(self._publish, frame, self._intake.header, self._detector.differences)
         if detections.crop:
             self._detector.attention.is_busy = True
             recognise = partial(self._from_feed, stamp, self._intake.camera) if self._feed else self._detector.recognise

@@ -70,8 +70,8 @@ def lucas_kanade(difference: Difference, where: Picture, most_points: int = _MOS
 
 
 def _without_specks(mask: Picture) -> Picture:
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(mask, None), connectivity=8)
-    sizes = np.bincount(labels[mask > 0], minlength=len(stats))
+    count, labels = cv2.connectedComponents(cv2.dilate(mask, None), connectivity=8)
+    sizes = np.bincount(labels[mask > 0], minlength=count)
     return mask * (sizes >= _SMALLEST_SEED).take(labels)
 
 

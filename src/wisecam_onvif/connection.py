@@ -75,7 +75,7 @@ class Connection:
         connection = cls(session.login, session.password)
         connection._urls, connection._soap.clock_lead = session.urls, session.clock_lead
         connection._soap.trust(session.login.certificate)
-        connection._soap.client("ptz", session.urls["ptz"])
+        connection._soap.client()
         return connection
 
     def found(self) -> dict[str, str]:

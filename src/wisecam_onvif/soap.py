@@ -1,13 +1,16 @@
 """SOAP calls through onvif-zeep: both kinds of login, the camera's own clock, and time-outs."""
 
 import datetime
+import io
 import logging
 from email.utils import parsedate_to_datetime
+from functools import cache
 from importlib.metadata import files
 from typing import Any
 
 import requests
 import zeep
+from lxml import etree
 from lxml.builder import ElementMaker
 from urllib3.exceptions import ProtocolError
 
@@ -18,7 +21,7 @@ from wisecam_onvif.tls import Pinned
 
 logging.basicConfig(format="%(levelname)s: %(message)s")  # or importing onvif would, and with every detail shown
 logging.getLogger("urllib3.connection").setLevel(logging.ERROR)  # it logs a traceback for each sloppy header
-from onvif.client import ONVIFService, UsernameDigestTokenDtDiff  # noqa: E402
+from onvif.client import UsernameDigestTokenDtDiff  # noqa: E402
 
 NAMESPACES = {
     "device": "http://www.onvif.org/ver10/device/wsdl",
@@ -27,7 +30,7 @@ NAMESPACES = {
     "ptz": "http://www.onvif.org/ver20/ptz/wsdl",
 }
 _WSDLS = {"device": ("devicemgmt", "Device"), "media": ("media", "Media"), "ptz": ("ptz", "PTZ")}
-_SOAP = "http://www.w3.org/2003/05/soap-envelope"
+_SOAP, _WSDL = "http://www.w3.org/2003/05/soap-envelope", "http://schemas.xmlsoap.org/wsdl/"
 _TIME = ("Date/Year", "Date/Month", "Date/Day", "Time/Hour", "Time/Minute", "Time/Second")
 
 
@@ -70,7 +73,7 @@ class Soap:
         # No proxy may see the login, and cheap cameras drop idle connections unannounced.
         session.trust_env, session.headers["Connection"] = False, "close"
         self._transport = zeep.Transport(session=session, operation_timeout=timeout)
-        self._clients: dict[str, Any] = {}
+        self._client: zeep.Client | None = None
         self._challenge: Challenge | None = None
 
     def log_in(self, user: str, password: str) -> None:
@@ -114,16 +117,13 @@ class Soap:
             self.clock_lead = then - datetime.datetime.now(datetime.UTC)
         return reply
 
-    def client(self, service: str, url: str) -> Any:
+    def client(self) -> Any:
         """Slow the first time."""
-        if service not in self._clients:
-            # Where onvif-zeep itself looks for them is wrong under Debian's Python.
-            wsdl = next(file for file in files("onvif_zeep") or [] if file.name == f"{_WSDLS[service][0]}.wsdl")
-            options = {"no_cache": True, "binding_name": _binding(service), "transport": self._transport}
-            self._clients[service] = ONVIFService(url, "", "", str(wsdl.locate()), **options).zeep_client
-            # zeep holds a reply to the whole schema, which few cameras keep to.
-            self._clients[service].settings.raw_response = True
-        return self._clients[service]
+        if self._client is None:
+            # Raw, since zeep holds a reply to the whole schema, which few cameras keep to.
+            settings = zeep.Settings(strict=False, raw_response=True)
+            self._client = zeep.Client(_description(), transport=self._transport, settings=settings)
+        return self._client
 
     def _post(
         self, service: str, url: str, operation: str, arguments: dict[str, Any], signed: bool
@@ -133,7 +133,7 @@ class Soap:
         try:
             if service == "media2":
                 return self._transport.post_xml(url, *self._token.apply(*_media2_request(operation, arguments)))
-            client = self.client(service, url)
+            client = self.client()
             client.wsse = self._token if signed else None
             return client.create_service(_binding(service), url)[operation](**arguments)
         except requests.RequestException as error:
@@ -150,6 +150,22 @@ class Soap:
 def https_target(reply: requests.Response) -> str | None:
     target = reply.headers.get("Location", "").lower()
     return target if reply.is_redirect and target.startswith("https:") else None
+
+
+@cache
+def _description() -> Any:
+    """One for all services and connections, since their common schema takes 5 MB."""
+    wsdl, ports = ElementMaker(namespace=_WSDL, nsmap={"wsdl": _WSDL, **NAMESPACES}), []
+    # Where onvif-zeep itself looks for them is wrong under Debian's Python.
+    places = {file.name: str(file.locate()) for file in files("onvif_zeep") or []}
+    root = wsdl.definitions(targetNamespace="urn:wisecam")
+    for service, (name, port) in _WSDLS.items():
+        root.append(wsdl("import", namespace=NAMESPACES[service], location=places[f"{name}.wsdl"]))
+        ports.append(wsdl.port(name=port, binding=f"{service}:{port}Binding"))
+    root.append(wsdl.service(*ports, name="all"))
+    whole = zeep.Client(io.BytesIO(etree.tostring(root)), settings=zeep.Settings(strict=False)).wsdl
+    whole.bindings = {port.binding.name.text: port.binding for port in whole.services["all"].ports.values()}
+    return whole
 
 
 def _binding(service: str) -> str:

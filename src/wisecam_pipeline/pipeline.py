@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from wisecam_core import Angles, Command, Frame
+from wisecam_core import EVERY_FRAME, Angles, Command, Frame
 from wisecam_core.clock import SteadyClock
 from wisecam_core.controls import Arm, Control, Result, Select, SetZones
 from wisecam_core.head import PoseHistory
@@ -37,6 +37,7 @@ class Pipeline:
         self.policy, self.driver = Policy(config.policy, controller), driver
         self.head: Any = config.driver
         self.follower.describe_head(bool(driver and driver.gimbal.dead_reckoned), config.driver.home)
+        self.pace = EVERY_FRAME  # for whoever brings the frames
         self._halts = 0
         self._wanted: tuple[bool, Crop | None] = True, None
         self._late: Detections | None = None
@@ -47,11 +48,12 @@ class Pipeline:
             return None
         frame = take_in(replace(raw, stamp=self.clock.steady(raw.stamp)))
         gaze, zoom = self.pose_at(raw.stamp)
-        step = None
+        step, self.pace = None, EVERY_FRAME
         if not self.is_dropped(frame, gaze):
             report = self.track(frame, gaze, zoom)
             command = self.decide(report, now - raw.stamp)
             self.drive(command, report, raw.stamp, now)
+            self.pace = self.policy.pace(report.pace)
             step, self._wanted = Step(frame, report, command), (report.wants_detections, report.wanted_crop)
         self.detect(frame)
         return step

@@ -20,6 +20,7 @@ class Controller(ABC):
     """Decides once a frame. A subclass gives `_steer`, and `_forget` if it keeps anything."""
 
     economy = 0.5  # from 0 to 1, for those controllers that can trade framing for moves
+    moves_at_the_edge = False  # and only there, so that it needs few frames of someone who is far from it
     narrowest_view = 0.0  # that it can steer in, and so may zoom to
 
     def __init__(self, rig: Rig) -> None:

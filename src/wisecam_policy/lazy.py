@@ -19,6 +19,8 @@ class Lazy(Controller):
     seconds of their walk it aims ahead.
     """
 
+    moves_at_the_edge = True
+
     def __init__(self, rig: Rig, economy: float = 0.5, lead: float = 1.0) -> None:
         super().__init__(rig)
         self.economy, self._lead = economy, lead

@@ -10,8 +10,9 @@ from collections.abc import Collection
 from rclpy.parameter import Parameter
 from std_msgs.msg import Header
 from wisecam.msg import Actor, Controls, CriticalPoints, Event, HeadState, Paths
+from wisecam.msg import Pace as PaceMessage
 
-from wisecam_core import Command, WiseCamError
+from wisecam_core import Command, Pace, WiseCamError
 from wisecam_core.controls import Arm, GoHome, LookAt, Nudge, Pause, Result, SetEconomy
 from wisecam_core.messages import pair, to_observation
 from wisecam_policy.model_file import LearnedActor, receive_actor
@@ -39,7 +40,7 @@ class PolicyNode(Stage[PolicySettings]):
         self._head: HeadState | None = None
         self._saved = SavedControls(self.wiring.saved_as, is_real=bool(self.wiring.head))
         self._keeper: PathKeeper | None = None
-        self._send_paths = self.sender(topics.PATHS)
+        self._send_paths, self._send_pace = self.sender(topics.PATHS), self.sender(topics.PACE)
         self._learned: LearnedActor | None = None
         self._arrived: queue.SimpleQueue[Actor] = queue.SimpleQueue()
         self._restore_controls(head_is_paused=False)
@@ -51,7 +52,7 @@ class PolicyNode(Stage[PolicySettings]):
         serve(self, Pause, lambda pause: self._set("paused", pause.paused))
         serve(self, Arm, lambda arm: self._set("armed", arm.armed))
         for kind in (GoHome, Nudge, LookAt):
-            serve(self, kind, lambda control: self._policy.control(control, time.monotonic()))
+            serve(self, kind, self._steer)
         self.every(1.0, lambda: None if self._policy.has_video(time.monotonic()) else self._follow(0))
         self.closers.callback(self._keep_last_path)
         self.closers.callback(self._end_visit)
@@ -76,6 +77,11 @@ class PolicyNode(Stage[PolicySettings]):
                 self._saved.save(self._policy.controls.paused, self._policy.controls.economy, self._policy.armed)
             if self._keeper:
                 self._keeper.save()
+
+    def _steer(self, control: GoHome | Nudge | LookAt) -> Result:
+        """It acts with the next decision, so that must not wait."""
+        self._send_pace(PaceMessage(header=self._header(self.now())))
+        return self._policy.control(control, time.monotonic())
 
     def _set(self, name: str, value: bool) -> Result:
         return Result(self.set_parameters([Parameter(name, value=value)])[0].successful)
@@ -133,6 +139,8 @@ class PolicyNode(Stage[PolicySettings]):
         command = policy.decide(seen, points.target, points.home_misses, controls, self._head)
         actor = policy.actor.digest if policy.actor else ""
         self._send(under(points.header, from_command(seen.time, command, policy.state, controls, actor, paths)))
+        if (pace := policy.pace(Pace(points.patience, points.awaits_change))).seconds:
+            self._send_pace(PaceMessage(header=points.header, seconds=pace.seconds, until_change=pace.until_change))
         is_let_go = controls.paused or (policy.supervisor and policy.supervisor.dismissed is not None)
         is_known = points.seen or points.visit == self._announced[0]
         self._follow(points.visit if is_known and not is_let_go else 0, points.target)

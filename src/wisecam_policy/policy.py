@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from wisecam_core import Angles, Command, ControlState, Observation
+from wisecam_core import Angles, Command, ControlState, Observation, Pace
 from wisecam_core.clock import SteadyClock
 from wisecam_core.controls import NO_VIDEO_AFTER, Arm, GoHome, LookAt, Nudge, Pause, Result, SetEconomy
 from wisecam_core.messages import pair, to_rig
@@ -30,6 +30,7 @@ class Policy:
         self.supervisor: Supervisor | None = None
         self._clock, self._decided_at = SteadyClock(), -math.inf
         self._age: float | None = None
+        self._patience = 0.0
 
     def has_video(self, now: float) -> bool:
         return now - self._decided_at < NO_VIDEO_AFTER
@@ -94,7 +95,13 @@ class Policy:
             self.supervisor = self._settings.supervisor(rig, pair(head.home), head.zoom_max, self.supervisor)
         self.supervisor.controller.use(self.actor)
         self.supervisor.controller.memory = self.memory
-        return self.supervisor.obey(seen, target, home_misses, controls)
+        command = self.supervisor.obey(seen, target, home_misses, controls)
+        self._patience = self.supervisor.patience(seen)
+        return command
+
+    def pace(self, trackers: Pace) -> Pace:
+        """After a decision: what both it and the tracker can bear."""
+        return trackers if trackers.seconds <= self._patience else Pace(self._patience)
 
     @property
     def state(self) -> str:

@@ -10,13 +10,14 @@ from wisecam_core.geometry import angle_between, nearest_turn
 from wisecam_policy.alpha_beta import AlphaBetaFilter
 from wisecam_policy.controller import Controller
 from wisecam_policy.path_memory import LONGEST_GAP
-from wisecam_policy.travel import near_edges
+from wisecam_policy.travel import near_edges, time_to_edge
 
 PATIENCE = 1.0  # s without a sighting that are still the controller's business
 _LOOK = 1.5  # s of steady picture at each stop of a search, for the detector
 _AT_THE_EDGE = 0.9  # of the half-view: whoever cannot have got there is hidden, and turning will not help
 _WIDE, _BACKS_OUT_WITHIN = 1.01, 4.0  # magnification, and s after which a stuck lens is not waited for
 _CLOSE_ENOUGH = math.radians(1.0)
+_OF_THE_DELAY, _OF_THE_VIEW, _SLOWEST = 0.42, 1 / 5, 0.34  # shares between two frames when it matters, and s at most
 _log = logging.getLogger(__name__)
 
 
@@ -73,6 +74,20 @@ class Supervisor:
         if target == self.dismissed:
             observation = replace(observation, target=None)
         return self.decide(observation, target, home_misses)
+
+    def patience(self, observation: Observation) -> float:
+        """After a decision: for how many seconds the next can wait."""
+        rig, controller = self.controller.rig, self.controller
+        view, delay = observation.view or (rig.hfov, rig.vfov), self._delay(observation)
+        if self.state is State.TRACKING and (not controller.moves_at_the_edge or controller.zoom.cap > 1):
+            return 0.0
+        least = min(_OF_THE_DELAY * delay, _SLOWEST)
+        if observation.time < self._settled_at:
+            return min(least, _OF_THE_VIEW * view[0] / rig.speed)
+        if self.state is not State.TRACKING or self._filter is None:
+            return least if self._tour else math.inf
+        way = self._filter.place, self._boundary, self._filter.rate
+        return max((time_to_edge(observation.gaze, *way, view) - delay) / 2, least)
 
     def follows_someone_near(self, direction: Angles) -> bool:
         """Near enough to be in the picture from there."""
@@ -189,6 +204,9 @@ class Supervisor:
         if goal is None:
             return HOLD
         rig, self._goal = self.controller.rig, goal
-        delay = rig.delay if observation.age is None else rig.command_delay + observation.age
-        self._settled_at = observation.time + delay + rig.move_time(observation.gaze, goal)
+        self._settled_at = observation.time + self._delay(observation) + rig.move_time(observation.gaze, goal)
         return Command(goal)
+
+    def _delay(self, observation: Observation) -> float:
+        rig = self.controller.rig
+        return rig.delay if observation.age is None else rig.command_delay + observation.age

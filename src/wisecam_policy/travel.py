@@ -9,12 +9,23 @@ from wisecam_core import Angles
 from wisecam_core.geometry import in_camera_axes, to_plane
 
 _ABOUT_TO_LEAVE = 0.8  # of the half-view
+_STROLL, _STROLL_SHARES = 0.5, (1.0, 0.3)  # half-heights a second; few walk far in tilt
 
 
 def near_edges(gaze: Angles, place: Angles, view: Angles, share: float) -> list[bool]:
     """Across and upward: whether it is beyond that share of the half-view."""
     offsets = zip(to_plane(gaze, place), view, strict=True)
     return [abs(offset) >= share * math.tan(side / 2) for offset, side in offsets]
+
+
+def time_to_edge(gaze: Angles, centroid: Angles, boundary: Angles, rate: Angles, view: Angles) -> float:
+    """At their pace, and as if they also set off at a stroll, in the worst direction."""
+    middle, outer = ([math.atan(offset) for offset in to_plane(gaze, place)] for place in (centroid, boundary))
+    stroll = _STROLL * abs(outer[1] - middle[1]) + 1e-3
+    return min(
+        (side / 2 - abs(reach)) / (abs(pace) + share * stroll)
+        for side, reach, pace, share in zip(view, outer, rate, _STROLL_SHARES, strict=True)
+    )
 
 
 def swings_now(economy: Any, is_seen: Any, just_vanished: Any) -> Any:

@@ -4,10 +4,13 @@ from abc import ABC, abstractmethod
 
 from wisecam_core import Angles
 
+TICKS = 0.02, 0.1  # s between polls around a move, which is one servo period, and at rest
+
 
 class Gimbal(ABC):
     dead_reckoned = False  # its pose is only the sum of its moves, so it wants `correct`
     pose_age: float | None = 0.0  # s, of what `poll` gave last; None while the pose is not known at all
+    ticks = TICKS  # that will do while only the tracker needs its poses
     may_settle = True  # it may move unasked, to take up a pose or a zoom that it knows
 
     @property

@@ -4,23 +4,24 @@ import math
 import queue
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from wisecam.msg import CriticalPoints, HeadState, RotationCommand
 
+from wisecam_core import HOLD
 from wisecam_core.claims import claim_devices
 from wisecam_core.geometry import nearest_turn
 from wisecam_core.messages import BASE_FRAME, pair, to_command, to_seconds
 from wisecam_policy.saved_controls import starts_armed
 from wisecam_ptz_driver.driver import Driver
-from wisecam_ptz_driver.gimbal import Gimbal
+from wisecam_ptz_driver.gimbal import TICKS, Gimbal
 from wisecam_ptz_driver.joints.settings import JointSettings
 from wisecam_ptz_driver.settings import DriverSettings
 from wisecam_ros import topics
+from wisecam_ros.audience import Audience
 from wisecam_ros.conversions import from_pose, header, to_time
 from wisecam_ros.stage import Stage
 
-_TICK = 0.02  # s, one servo period
-_RESTING_TICK = 0.1
 _SETTLING = 0.5  # s after a move for which poses still come every tick
 _STATE_EVERY = 0.25
 _SAME_MOMENT = 0.002  # s
@@ -61,11 +62,13 @@ class DriverNode(Stage[DriverSettings]):
 
     def _drive(self) -> None:
         moved_at, reported_at, pose = self._time(), -math.inf, None
-        goal = self.driver.goal
+        goal, audience = self.driver.goal, Audience(self, [(topics.JOINT_STATES, "tracker|camera")])
         try:
             while not self.closing.is_set():
                 busy = self._time() - moved_at < _SETTLING + self.settings.command_delay
-                self._await_command(_TICK if busy else _RESTING_TICK)
+                ticks = self.driver.gimbal.ticks
+                tick, resting_tick = TICKS if ticks == TICKS or audience.is_there() else ticks
+                self._obey_for(tick if busy else resting_tick)
                 now = self._time()
                 before, pose = pose, self._publish_pose(now)
                 moved_at = moved_at if self.driver.meter.at_rest and pose == before else now
@@ -75,13 +78,16 @@ class DriverNode(Stage[DriverSettings]):
         finally:
             self.driver.close(self._time())
 
-    def _await_command(self, seconds: float) -> None:
-        try:
-            message = self._commands.get(timeout=seconds)
-        except queue.Empty:
-            return
-        self._paused = message.paused
-        self.driver.obey(to_command(message), self.now() - to_seconds(message.header.stamp), self._time())
+    def _obey_for(self, seconds: float) -> None:
+        """Or until a command that is more than a hold."""
+        ends = time.monotonic() + seconds
+        with suppress(queue.Empty):
+            while (left := ends - time.monotonic()) > 0:
+                message = self._commands.get(timeout=left)
+                command, self._paused = to_command(message), message.paused
+                self.driver.obey(command, self.now() - to_seconds(message.header.stamp), self._time())
+                if command != HOLD:
+                    return
 
     def _publish_pose(self, now: float) -> tuple[float, float, float]:
         stamp, pose, gimbal = self.now(), self.driver.poll(now), self.driver.gimbal

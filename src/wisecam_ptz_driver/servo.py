@@ -8,7 +8,7 @@ from pydantic import model_validator
 
 from wisecam_core import Angles, WiseCamError
 from wisecam_core.settings import setting
-from wisecam_ptz_driver.gimbal import Gimbal
+from wisecam_ptz_driver.gimbal import TICKS, Gimbal
 from wisecam_ptz_driver.pca9685 import Bus, Pca9685
 from wisecam_ptz_driver.settings import KIND, DriverSettings
 
@@ -85,6 +85,8 @@ class ServoSettings(DriverSettings):
 
 class ServoGimbal(Gimbal):
     """Left to itself a servo jumps at full power, so the pulses are ramped along the motor model."""
+
+    ticks = TICKS[0], 0.5
 
     def __init__(self, settings: ServoSettings, bus: Bus) -> None:
         self._settings = settings

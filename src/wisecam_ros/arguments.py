@@ -22,6 +22,7 @@ class Wiring(BaseModel):
     saves_controls: bool = False  # as it hears them, since the policy is on another host
     name: str = ""  # the camera's, as people see it
     pages: dict[str, int] = {}  # the ports of this host's cameras, by their names
+    longest_wait: float = 0.0  # s for which the camera may skip frames, well within the driver's watchdog
     zooms: bool = False
     prefix: str = ""  # the driver's, of joints and frames
     sim_time: bool = False

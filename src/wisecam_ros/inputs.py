@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
 
 from sensor_msgs.msg import CameraInfo, Image, JointState
+from std_msgs.msg import Header
+from wisecam.msg import Unchanged
 
 from wisecam_core import Frame, WiseCamError
 from wisecam_core.clock import SteadyClock
@@ -68,6 +71,7 @@ class Intake:
     def __init__(self) -> None:
         self.clock, self.motion = SteadyClock(), CameraMotion()
         self.image: Image = Image()  # the latest, as the lens drew it
+        self.header = Header()  # of the latest frame, which may be that image again
         self.camera: Any = None  # that lens's model
 
     @classmethod
@@ -80,6 +84,13 @@ class Intake:
                 raise WiseCamError("its camera_info is not calibrated")
             raw = RawFrame(to_picture(image), to_seconds(image.header.stamp) + self.clock.lead, camera)
             self._frame, self.image, self.camera = take_in(raw), image, camera
+            self.header = image.header
+        return self._frame
+
+    def take_again(self, header: Header) -> Frame:
+        """The latest picture, which still holds at this later time."""
+        if header is not self.header:
+            self._frame, self.header = replace(self._frame, stamp=to_seconds(header.stamp) + self.clock.lead), header
         return self._frame
 
 
@@ -99,6 +110,7 @@ class FrameInput:
         self._repeats, self._intake = Repeats(), Intake.of(stage)
         self._stops = [stage.listen(topics.CAMERA_INFO, self._on_info)]
         self._stops += [stage.listen(topic, self._on_image) for topic in topics.FRAMES]
+        self._stops.append(stage.listen(topics.UNCHANGED, self._on_unchanged))
 
     def close(self) -> None:
         for stop in self._stops:
@@ -113,6 +125,11 @@ class FrameInput:
             return
         self._image = image if self._takes(self._intake.clock.steady(stamp)) else None
         self._deliver()
+
+    def _on_unchanged(self, told: Unchanged) -> None:
+        stamp = to_seconds(told.header.stamp)
+        if self._intake.camera and self._takes(self._intake.clock.steady(stamp)):
+            self._on_frame(self._intake.take_again(told.header), stamp)
 
     def _deliver(self) -> None:
         if (image := self._image) is None:

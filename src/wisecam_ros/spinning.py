@@ -1,8 +1,10 @@
 """Runs nodes until a signal comes, and closes them whatever happens."""
 
 import logging
+import math
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -10,16 +12,18 @@ from typing import Any, TypeVar
 
 import cv2
 import rclpy
-from rclpy.executors import ConditionReachedException, ShutdownException, SingleThreadedExecutor, TimeoutException
+from rclpy.executors import ConditionReachedException, ShutdownException, SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
+from wisecam_core.heap import give_back_spare_memory, share_one_heap
 from wisecam_ros.network import confine_dds
 from wisecam_ros.shortcut import Shortcut
 from wisecam_ros.stage import Stage
 
 T = TypeVar("T", bound=Stage[Any])
 
-_LONGEST_WAIT = 1.2  # s; without frames, what waits in the shortcut is seen to after that
+_DELIVERS_EVERY = 1.2  # s, what waits in the shortcut, when no frame does that
+_TRIM_EVERY = 3.0  # s
 
 
 class Spinner:
@@ -29,6 +33,7 @@ class Spinner:
         self._closers, self._shortcut, self._executor = ExitStack(), shortcut, SingleThreadedExecutor()
         self._closers.callback(self._executor.shutdown, 0.0)  # left to the collector, it may print a traceback
         self.stages: list[Stage[Any]] = []
+        self._closing = threading.Event()
         self.fault: BaseException | None = None
 
     def start(self, make: Callable[[], T]) -> T:
@@ -39,31 +44,39 @@ class Spinner:
         return stage
 
     def spin(self) -> None:
-        """On a thread of its own."""
+        """On threads of its own."""
         self._shortcut.is_open = True
-        (thread := threading.Thread(target=self._spin, name="executor", daemon=True)).start()
-        self._closers.callback(thread.join)
+        for name, step in (("executor", self._spin_once), ("deliver", self._deliver_later)):
+            (thread := threading.Thread(target=self._repeat, args=[step], name=name, daemon=True)).start()
+            self._closers.callback(thread.join)
         self._closers.callback(self._executor.wake)
+        self._closers.callback(self._closing.set)
         self._closers.callback(setattr, self._shortcut, "is_open", False)
 
     def close(self) -> None:
+        for stage in self.stages:  # all at once, so that the head does not wait for the others' workers
+            stage.closing.set()
         self._closers.close()
 
     def _is_closed(self) -> bool:
         return not self._shortcut.is_open
 
-    def _spin(self) -> None:
+    def _repeat(self, step: Callable[[], None]) -> None:
         try:
             while self._shortcut.is_open:
-                self._spin_once()
+                step()
         except BaseException as fault:
             self.fault = fault
+
+    def _deliver_later(self) -> None:
+        self._closing.wait(_DELIVERS_EVERY)
+        self._shortcut.deliver()
 
     def _spin_once(self) -> None:
         try:
             # With the same arguments each time, rclpy goes on through what was ready, and so starves nobody.
-            job = self._executor.wait_for_ready_callbacks(_LONGEST_WAIT, condition=self._is_closed)[0]
-        except (TimeoutException, ShutdownException, ConditionReachedException):
+            job = self._executor.wait_for_ready_callbacks(condition=self._is_closed)[0]
+        except (ShutdownException, ConditionReachedException):
             job = None
         if job:
             with self._shortcut.one_at_a_time:
@@ -76,7 +89,7 @@ class Host:
     """All of this process's nodes."""
 
     def __init__(self) -> None:
-        self._signalled = threading.Event()
+        self._signalled, self._trimmed_at = threading.Event(), -math.inf
         self._spinners: list[Spinner] = []
         self._checks: list[Callable[[], None]] = []
 
@@ -106,6 +119,9 @@ class Host:
     def goes_on(self, seconds: float = 0.25) -> bool:
         """Waits that long. False when it is time to stop; a node's fault is raised here."""
         signalled = self._signalled.wait(seconds)
+        if time.monotonic() - self._trimmed_at > _TRIM_EVERY:
+            self._trimmed_at = time.monotonic()
+            give_back_spare_memory()
         for check in self._checks:
             check()
         return not signalled and not any(stage.finished for spinner in self._spinners for stage in spinner.stages)
@@ -129,6 +145,7 @@ def _raise_fault(spinner: Spinner) -> None:
 @contextmanager
 def spinning(arguments: list[str], catch_signals: bool = True) -> Iterator[Host]:
     confine_dds()
+    share_one_heap()
     cv2.setNumThreads(1)  # the pictures are small, and a pool costs more than it saves
     logging.basicConfig(format="%(levelname)s: %(message)s")
     # rclpy's own handlers would shut ROS down under the nodes, before the driver has stopped the head.

@@ -5,7 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Collection
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from typing import Any, Generic, TypeVar, get_origin
 
 from pydantic.fields import FieldInfo
@@ -21,7 +21,7 @@ from wisecam_core.clock import SteadyClock
 from wisecam_core.settings import Settings
 from wisecam_ros.arguments import wiring_among
 from wisecam_ros.shortcut import Delivery, Listener, Shortcut
-from wisecam_ros.topics import CLOCK, FRAMES, HEAD_STATE, Topic
+from wisecam_ros.topics import CLOCK, FRAMES, HEAD_STATE, UNCHANGED, Topic
 
 S = TypeVar("S", bound=Settings)
 _ROS_OWN = ("use_sim_time", "start_type_description_service")
@@ -87,7 +87,7 @@ class Stage(Node, Generic[S]):
 
     def sender(self, topic: Topic) -> Callable[[Any], None]:
         publisher, shortcut = self.create_publisher(*topic), self.shortcut
-        name, is_frame = publisher.topic_name, topic in FRAMES
+        name, is_frame = publisher.topic_name, topic in (*FRAMES, UNCHANGED)
         if shortcut:
             shortcut.fed.add(name)
         is_kept = topic.qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
@@ -131,8 +131,15 @@ class Stage(Node, Generic[S]):
         return stop
 
     def every(self, seconds: float, callback: Callable[[], None]) -> None:
-        """On the steady clock: a timer on the wall's would stall for as long as that is set back."""
-        self.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        """Not by a timer: each time that the executor wakes, it takes as long as a frame to wait again."""
+
+        def tick() -> None:
+            while not self.closing.wait(seconds):
+                with self.shortcut.one_at_a_time if self.shortcut else nullcontext():
+                    if not self.shortcut or self.shortcut.is_open:
+                        callback()
+
+        self.work(tick)
 
     def work(self, job: Callable[[], None]) -> None:
         """Run a job that blocks on a thread of its own. It must return soon after `closing` is set."""

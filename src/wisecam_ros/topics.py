@@ -17,8 +17,10 @@ from wisecam.msg import (
     Detections,
     Event,
     HeadState,
+    Pace,
     Paths,
     RotationCommand,
+    Unchanged,
     Visit,
     Zones,
 )
@@ -38,12 +40,14 @@ class Topic(NamedTuple):
 IMAGE = Topic(Image, "image_raw", QoSProfile(depth=1))
 COMPRESSED = Topic(CompressedImage, "image_raw/compressed", QoSProfile(depth=1))
 FRAMES = IMAGE, COMPRESSED  # the camera sends one of the two
+UNCHANGED = Topic(Unchanged, "image_unchanged", QoSProfile(depth=1))
 FULL_SIZE = Topic(CompressedImage, "image_full/compressed", QoSProfile(depth=1))
 CAMERA_INFO = Topic(CameraInfo, "camera_info", QoSProfile(depth=5))
 DETECTIONS = Topic(Detections, "detections", QoSProfile(depth=5))
 CRITICAL_POINTS = Topic(CriticalPoints, "critical_points", QoSProfile(depth=5))
 TARGET_DIRECTION = Topic(Vector3Stamped, "target_direction", QoSProfile(depth=5))
 ROTATION_COMMAND = Topic(RotationCommand, "rotation_command", QoSProfile(depth=10))
+PACE = Topic(Pace, "pace", QoSProfile(depth=1))
 JOINT_STATES = Topic(JointState, "joint_states", QoSProfile(depth=50))
 HEAD_STATE = Topic(HeadState, "head_state", QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL))
 CONTROLS = Topic(Controls, "controls", QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL))

@@ -42,6 +42,11 @@ class Chooser:
         return bool(self.target or self._dismissed or self._movers or self._lookout.is_unsettled)
 
     @property
+    def is_expectant(self) -> bool:
+        """Something may be someone, and the next frames will tell."""
+        return self._lookout.is_unsettled
+
+    @property
     def wants_detections(self) -> bool:
         target = self.target
         return not target or self._needs_help(target) or self._bores(target) or target.only_stands

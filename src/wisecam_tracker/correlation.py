@@ -37,6 +37,7 @@ _UNCOVERED, _FILLED = 0.05, 0.15  # covered shares of a box; a new one under the
 _CHALLENGE_EVERY, _LONGEST_DOUBT, _ALONE_AFTER, _PASSING = 0.1, 3.0, 0.3, 2.0  # s
 _APART, _MORE_ALIKE, _FAR_MORE_ALIKE = 0.2, 0.025, 0.2  # a rival's overlap, and its lead in likeness
 _IN_REACH = 1.0  # a new shape's surprise
+AT_EASE, _AT_EASE_AFTER = 0.47, 0.6  # s between frames of someone plain to see, and s for which they have been
 _SHELTERED_FOR = 3.0  # s unseen for which the background is not learned where the target should be
 
 
@@ -87,6 +88,14 @@ class CorrelationTracker(Tracker):
         body = self._body
         # Too large a silhouette is usually a passer-by's; when it lasts, the box may hold only part of the target.
         return body.unconfirmed_for - _PASSING if body.crowded and not body.is_free else body.unconfirmed_for
+
+    @property
+    def patience(self) -> float:
+        return min(self._motion.patience, AT_EASE) if self._age > _AT_EASE_AFTER and self._is_plain else 0.0
+
+    @property
+    def _is_plain(self) -> bool:
+        return self._body.is_confirmed and self._body.alone_for > _AT_EASE_AFTER
 
     @property
     def whereabouts(self) -> Box | None:

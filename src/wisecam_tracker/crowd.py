@@ -24,7 +24,7 @@ AGREES = 0.45  # the overlap of two boxes on one person
 _DISTINCT, _TAKEN, _PART = 0.5, 0.4, 0.8  # shares of a box within another
 # To undo a mistake, a neighbour who was close must look more like the target than whoever is followed.
 _CLOSE_WITHIN, _LEAST_LIKENESS, _MARGIN, _CLAIM = 3.0, 0.78, 0.04, 0.35  # s; likenesses; the sum of their leads
-_CLOSE = 0.8  # of their height
+_CLOSE, _STROLL = 0.8, 0.25  # of their height; and the same a second, for a change of pace
 
 
 class Crowd:
@@ -34,6 +34,11 @@ class Crowd:
     @property
     def is_alone(self) -> bool:
         return not any(one.is_other for one in self.neighbours)
+
+    @property
+    def time_to_meet(self) -> float:
+        """The least before a neighbour's box can touch the target's."""
+        return min((_time_to_meet(self.target, one) for one in self.neighbours), default=math.inf)
 
     def advance(self, seconds: float, turn: Array) -> None:
         self.neighbours = [one for one in self.neighbours if one.unseen_for < _NEIGHBOUR_KEPT]
@@ -85,6 +90,12 @@ class Crowd:
                     del pairs[track]
                     pairs |= {target: theirs} | ({track: own} if own else {})
                     return
+
+
+def _time_to_meet(one: Track, other: Track) -> float:
+    apart = np.abs(np.subtract(box_middle(one.box), box_middle(other.box))) - np.add(one.box[2:], other.box[2:]) / 2
+    closing = math.dist(one.velocity, other.velocity) + _STROLL * max(one.box[3], other.box[3])
+    return max(float(apart.max()), 0.0) / closing
 
 
 def _pair(tracks: list[Track], everyone: list[Seen], followed: Seen | None, most: float) -> dict[Track, Seen]:

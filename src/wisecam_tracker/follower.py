@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wisecam_core import Angles, Frame, Lens, Observation
+from wisecam_core import EVERY_FRAME, Angles, Frame, Lens, Observation, Pace
 from wisecam_core.arrays import Array
 from wisecam_core.controls import Select, SetZones
 from wisecam_detector.detection import DOZES_AFTER, DOZING_PERIOD, Crop, Detections
@@ -20,6 +20,8 @@ from wisecam_tracker.visit import VisitClock
 from wisecam_vision.background import BackgroundModel
 from wisecam_vision.camera_motion import CameraMotion
 
+_QUIET_AFTER = 2.5  # s with nobody seen and no turn
+
 
 @dataclass(frozen=True)
 class Report:
@@ -31,6 +33,7 @@ class Report:
     wants_detections: bool
     home_misses: int
     wanted_crop: Crop | None = None
+    pace: Pace = EVERY_FRAME
 
 
 class Follower:
@@ -39,6 +42,7 @@ class Follower:
         self.freeze, self.visits = FreezeGuard(), VisitClock()
         self._chooser, self._busy_at = Chooser(settings, self.scene, self._history), 0.0
         self._selection: Select | None = None
+        self._stirred_at = -math.inf
         self._home_view = read_view(settings.home_view) if settings.home_view else None
 
     def describe_head(self, dead_reckoned: bool, home: Angles) -> None:
@@ -68,7 +72,7 @@ class Follower:
         if self._chooser.is_busy or selection or not views or frame.lens != views[-1][1]:
             self._busy_at = frame.stamp
         dozes = frame.stamp - self._busy_at > DOZES_AFTER and math.dist(reported, self.scene.gaze or reported) < 1e-4
-        if dozes and frame.stamp - self.scene.frame.stamp < DOZING_PERIOD:
+        if dozes and (frame.stamp - self.scene.frame.stamp < DOZING_PERIOD or self._is_repeated(frame)):
             views.append((frame.stamp, frame.lens, gaze := views[-1][2]))
             return self._report(frame, gaze, reported, None, zoom)
         self.scene.see(frame, reported)
@@ -90,7 +94,19 @@ class Follower:
             home_misses=self._gaze.anchor.misses if self._gaze.anchor else 0,
             wants_detections=self._chooser.wants_detections,
             wanted_crop=self._chooser.wanted_crop(),
+            pace=self._pace(frame.stamp, sighting),
         )
+
+    def _is_repeated(self, frame: Frame) -> bool:
+        return frame.picture is self.scene.frame.picture
+
+    def _pace(self, stamp: float, sighting: Sighting | None) -> Pace:
+        if sighting or self.scene.is_being_turned or self._stirred_at == -math.inf:
+            self._stirred_at = stamp
+        if sighting and (target := self._chooser.target):
+            return Pace(target.tracker.patience)
+        is_quiet = stamp - self._stirred_at > _QUIET_AFTER and not self._chooser.is_expectant
+        return Pace(math.inf, until_change=True) if is_quiet else EVERY_FRAME
 
 
 def critical_points(sighting: Sighting, lens: Lens, gaze: Angles) -> tuple[float, float, float, float]:

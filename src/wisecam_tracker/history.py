@@ -12,27 +12,33 @@ from wisecam_vision.background import BackgroundModel
 
 SMALLEST_SIDE = 4  # pixels
 _FRAMES = 64
-_SPARE, _MARGIN = 0.5, 1.5  # s of pictures that are always kept, and how many times the network's lateness besides
+_SPARE, _MARGIN = 0.5, 1.5  # s of pictures that are always kept; and times the frames by which the network is late
 
 
 class History:
     def __init__(self) -> None:
         self.views: deque[tuple[float, Lens, Angles]] = deque(maxlen=_FRAMES)  # each frame's stamp, lens and gaze
         self._scenes: deque[BackgroundModel] = deque(maxlen=_FRAMES)
-        self._lateness = deque([0.0], maxlen=32)
+        self._lateness = deque([1], maxlen=32)
 
     def keep(self, scene: BackgroundModel, target: Box | None) -> None:
         """Pictures are large, so only as many stay as the network is late."""
         self._scenes.append(copy.copy(scene))
         self._scenes[-1].target = target
-        while scene.frame.stamp - self._scenes[0].frame.stamp > _SPARE + _MARGIN * max(self._lateness):
+        needed = 2 + _MARGIN * max(self._lateness)
+        while len(self._scenes) > needed and scene.frame.stamp - self._scenes[0].frame.stamp > _SPARE:
             self._scenes.popleft()
 
     def since(self, stamp: float) -> list[BackgroundModel]:
-        """From the frame with that stamp on, or from the nearest if it was skipped. Empty if it is too long ago."""
-        self._lateness.append(self.views[-1][0] - stamp)
-        gaps = [abs(scene.frame.stamp - stamp) for scene in self._scenes]
-        return list(self._scenes)[int(np.argmin(gaps)) :] if min(gaps, default=np.inf) < DOZING_PERIOD else []
+        """From the frame with that stamp on. Empty if it is too long ago.
+
+        For a frame that was skipped, the nearest stands in; or the one before, if nothing changed for a while.
+        """
+        self._lateness.append(sum(then > stamp for then, _, _ in self.views))
+        leads = np.array([scene.frame.stamp - stamp for scene in self._scenes])
+        is_near = np.abs(leads).min(initial=np.inf) < DOZING_PERIOD
+        first = int(np.abs(leads).argmin()) if is_near else np.count_nonzero(leads < 0) - 1
+        return list(self._scenes)[first:] if first >= 0 else []
 
     def brought_up_to_date(self, detection: Detection, stamp: float) -> Box | None:
         """The detection's box in the latest frame, or None if it is too old or has left the picture."""

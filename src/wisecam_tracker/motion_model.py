@@ -16,6 +16,7 @@ _COASTS_FOR = 1.5  # s in which the speed of someone unseen fades
 _MOVED, _IN_PICTURE = 0.3, 0.3  # shares of the box's shorter side, and of its area
 _REACH, _PACE, _AT_REACH = 0.5, 0.75, 0.1  # own sizes, the same a second, and the surprise at that distance
 _LARGEST_SIZE, _FARTHEST = 1 / 8, 2.0  # of the picture's width
+_STRIDE, _CARRIED_FOR = 0.6, 1.0  # of the shorter side, from one frame to the next; s
 _SMALLEST_SIDE = 6.0  # pixels
 
 
@@ -25,7 +26,7 @@ class MotionModel:
         self._last_seen, self.unseen_for, self.misses = box, 0.0, -1
         self.kept_in_frame: Box | None = None  # where they are if the camera turned with them, if that is elsewhere
         self._outside: tuple[Box, Array] | None = None  # the last box in the picture, and all turns since
-        self._followed_for, self.turned_ago = 0.0, math.inf
+        self._followed_for, self.turned_ago, self._carried_ago = 0.0, math.inf, math.inf
 
     def advance(self, scene: BackgroundModel) -> None:
         """To where the target should be in this frame."""
@@ -47,6 +48,7 @@ class MotionModel:
         moved = math.dist(box_middle(self._last_seen), box_middle(self.box)) > _MOVED * min(self.box[2:])
         # A hand turns a camera with the person. Motors do not, and all that stays in place then is the lens's own.
         by_hand = self.turned_ago < LATELY and not scene.is_motorised
+        self._carried_ago = 0.0 if by_hand else self._carried_ago + scene.elapsed
         self.kept_in_frame = self._last_seen if moved and by_hand and self.unseen_for < LATELY else None
         self.unseen_for += scene.elapsed
         self.misses += 1
@@ -70,6 +72,12 @@ class MotionModel:
             gain = confidence * (1 - math.exp(-self.unseen_for / memory)) / self.unseen_for
             self._velocity += gain * np.subtract(box_middle(box), box_middle(self.box))
         self.box, self.unseen_for, self.misses = self._bounded(box), 0.0, -1
+
+    @property
+    def patience(self) -> float:
+        """For how long the prediction can be trusted. Nothing predicts a camera that is carried about."""
+        is_lost = self.unseen_for or self._carried_ago < _CARRIED_FOR
+        return 0.0 if is_lost else _STRIDE * min(self.box[2:]) / max(float(np.hypot(*self._velocity)), 1.0)
 
     def jump(self, box: Box) -> None:
         self.box, self._velocity, self._followed_for = box, np.zeros(2), 0.0

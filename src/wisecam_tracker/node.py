@@ -118,7 +118,7 @@ class TrackerNode(Stage[TrackerSettings]):
         report = self._follower.step(frame, reported, self._poses.zoom_at(stamp))
         seen = report.observation
         points = msg.CriticalPoints(
-            header=Header(stamp=Intake.of(self).image.header.stamp, frame_id=self._head.header.frame_id or BASE_FRAME),
+            header=Header(stamp=Intake.of(self).header.stamp, frame_id=self._head.header.frame_id or BASE_FRAME),
             gaze=seen.gaze,
             dismissed=dismissed,
             gaze_offset=report.gaze_offset,
@@ -136,6 +136,7 @@ class TrackerNode(Stage[TrackerSettings]):
             self._latest.network,
             self._latest.fetched,
         )
+        points.patience, points.awaits_change = report.pace.seconds, report.pace.until_change
         points.offered = [detections.header.stamp for detections in offered]
         if selection:
             points.selected_at, points.selected_box = to_time(selection.stamp), selection.box
@@ -158,7 +159,7 @@ class TrackerNode(Stage[TrackerSettings]):
             self._portrayed_at = frame.stamp
             if self._portraits.get_subscription_count():
                 image = from_picture(portrait(self._follower.scene, report.sighting.box), stamp)
-                self._portraits.publish(under(Intake.of(self).image.header, image))
+                self._portraits.publish(under(Intake.of(self).header, image))
 
     def _tell_visit(self, report: VisitReport) -> None:
         if report.best is not self._in_snapshot:

@@ -20,7 +20,9 @@ from wisecam_tracker.track import Seen
 from wisecam_tracker.tracker import Sighting, Verdict
 from wisecam_vision.background import BackgroundModel
 
-_LOOK_EVERY, _ALONE_EVERY, _ANSWERS_WITHIN, _SEARCHES_AFTER = 0.15, 0.3, 2.0, 0.5  # s
+_LOOK_EVERY, _ALONE_EVERY, _ANSWERS_WITHIN, _SEARCHES_AFTER = 0.15, 0.55, 2.0, 0.5  # s
+_CLEAR_FOR = 0.3  # s
+_VOUCHES_FOR, _IN_COMPANY = 1.0, 0.16  # s: that a look counts for, and between frames while others are close
 _BESIDE, _BESIDE_ALONE, _ABOVE = 0.65, 1.1, 0.3  # see `Crop.around`; wide enough to know a neighbour before they meet
 # s for which they are taken to walk on unseen, the second while something passes before them; that box's confidence
 _COASTS_FOR, _HIDDEN_COASTS_FOR, _COASTING = 0.22, 0.6, 0.3
@@ -57,6 +59,14 @@ class PersonTracker(CorrelationTracker):
     def has_neighbours(self) -> bool:
         return not self._crowd.is_alone
 
+    @property
+    def patience(self) -> float:
+        return min(max(self._crowd.time_to_meet / 2, _IN_COMPANY), super().patience)
+
+    @property
+    def _is_plain(self) -> bool:
+        return self._confirmed_at > self._answered_at - _VOUCHES_FOR or super()._is_plain
+
     def start(self, frame: Picture, stamp: float, box: Box) -> None:
         super().start(frame, stamp, box)
         self._network = Network(DetectorSettings.checked("detector", self._own_settings))
@@ -65,8 +75,8 @@ class PersonTracker(CorrelationTracker):
     def begin(self, scene: BackgroundModel, box: Box, velocity: tuple[float, float] = (0.0, 0.0)) -> None:
         super().begin(scene, box, velocity)
         self._crowd = Crowd(Seen(box, 1.0, look(scene, box)), velocity)
-        self._awaited, self._answered_at = deque[_Frame](), -math.inf
-        self.is_hidden = self._is_confirmed = False
+        self._awaited, self._answered_at, self._confirmed_at = deque[_Frame](), -math.inf, -math.inf
+        self.is_hidden = False
 
     def resume(self, scene: BackgroundModel, box: Box, velocity: tuple[float, float]) -> None:
         super().resume(scene, box, velocity)
@@ -88,9 +98,10 @@ class PersonTracker(CorrelationTracker):
 
     def wanted_crop(self, scene: BackgroundModel) -> Crop | None:
         target, is_followed = self._crowd.target, not self._motion.unseen_for
-        # Only a clean silhouette shows that nobody is coming.
-        is_clear = self._body.is_confirmed and self._body.alone_for > _ALONE_EVERY and not scene.is_being_turned
-        alone = self._is_confirmed and is_followed and is_clear and not self._crowd.neighbours
+        # Only a clean silhouette shows that nobody is coming; but nobody comes quickly upon a slow walker.
+        is_clear = (self._body.is_confirmed and self._body.alone_for > _CLEAR_FOR) or self.patience > _CLEAR_FOR
+        is_known = self._confirmed_at == self._answered_at > -math.inf and is_followed
+        alone = is_known and is_clear and self._crowd.time_to_meet > _ALONE_EVERY and not scene.is_being_turned
         if scene.frame.stamp - self._answered_at < (_ALONE_EVERY if alone else _LOOK_EVERY):
             return None
         doubt = 0.0 if is_followed else target.spread
@@ -105,7 +116,7 @@ class PersonTracker(CorrelationTracker):
         held = Seen(followed.box, followed.confidence, look(then, followed.box)) if followed else None
         everyone = [_as_seen(one, then, detections.reid_cosine, self._grey) for one in detections.found]
         own = crowd.sort_out(everyone, held)
-        self._is_confirmed = own is not None
+        self._confirmed_at = then.frame.stamp if own else self._confirmed_at
         self.is_hidden = not own and crowd.is_taken(held or Seen(target.box, 0.0, look(then, target.box)))
         agreement, velocity = overlap(own.box, held.box) if own and held else 0.0, target.velocity
         if own and held and agreement > AGREES:

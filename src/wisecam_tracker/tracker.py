@@ -93,6 +93,11 @@ class Tracker(ABC):
         return False
 
     @property
+    def patience(self) -> float:
+        """For how many seconds it could do without another frame."""
+        return 0.0
+
+    @property
     def unsure_for(self) -> float:
         """For how many seconds the box's size and shape have gone unchecked."""
         return 0.0

@@ -14,7 +14,7 @@ _RATE = 0.3  # of the belief, for each telling frame
 _NEIGHBOURHOOD, _DENSITY = (7, 5), 0.12  # letters come in rows, and a chance likeness alone
 _MARGIN = 2  # pixels
 _LARGEST_LOGO = 0.04  # of the picture
-_EAGER_FOR, _THEN_EVERY = 20, 2  # telling frames; an overlay seldom changes
+_EAGER_FOR, _THEN_EVERY = 20, 3  # telling frames; an overlay seldom changes
 
 
 class OverlayMask:

@@ -130,7 +130,7 @@ class ViewerNode(Stage[ViewerSettings]):
         words = caption(status.state(time.monotonic()), points.target, points.confidence if points.seen else None)
         picture = annotate(frame, pair(points.gaze), to_sighting(points, frame), status.goal, words)
         if self._overlays.get_subscription_count():
-            heading = Header(stamp=points.header.stamp, frame_id=Intake.of(self).image.header.frame_id)
+            heading = Header(stamp=points.header.stamp, frame_id=Intake.of(self).header.frame_id)
             self._overlays.publish(under(heading, from_picture(picture, stamp)))
         if self._page and self._page.watched:
             self._shown_at, jpeg = time.monotonic(), cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, 75))[1]

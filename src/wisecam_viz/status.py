@@ -29,6 +29,7 @@ class Status:
         self.goal: Angles | None = None
         self.trail: deque[Angles] = deque(maxlen=300)
         self._frames_at: deque[float] = deque(maxlen=30)
+        self._waits: deque[float] = deque(maxlen=29)  # s for each frame, beyond those that were skipped on purpose
         self._head_at = self._decided_at = -math.inf
         self._usage: deque[tuple[float, float, int]] = deque(maxlen=300)
 
@@ -58,6 +59,8 @@ class Status:
     def on_points(self, points: Any, now: float) -> None:
         if self.points and points.target not in (0, self.points.target):
             self.trail.clear()
+        if self.points:
+            self._waits.append(max(now - self._frames_at[-1] - min(self.points.patience, NO_VIDEO_AFTER), 0.0))
         self.points = points
         self._frames_at.append(now)
         if points.seen:
@@ -91,7 +94,8 @@ class Status:
             video = Diagnosis("video", STALE, "no frames are being tracked", {})
         else:
             rate, age = (len(frames) - 1) / max(frames[-1] - frames[0], 1e-3), self.points.age
-            level, message = (WARN, "frames are old") if age > 1.5 else (WARN, "few frames") if rate < 4 else (OK, "ok")
+            are_few = len(self._waits) < 4 * sum(self._waits)
+            level, message = (WARN, "frames are old") if age > 1.5 else (WARN, "few frames") if are_few else (OK, "ok")
             video = Diagnosis("video", level, message, {"frame rate (1/s)": rate, "frame age (s)": age})
         detector = Diagnosis("detector", WARN if self.network_trouble() else OK, self.network_trouble() or "ok", {})
         if now - self._head_at > NO_VIDEO_AFTER:

@@ -57,6 +57,7 @@ def _add_run(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
 
 def _run(given: argparse.Namespace) -> None:
     changes = [*given.set, f"recorder.bag={given.record}"] if given.record else given.set
+    changes = [*changes, "camera.skips_frames=false"] if given.track else changes
     cameras = plan_cameras(given.profile, given.sim, given.video, given.config, changes, given.nodes, given.namespace)
     _keep_apart([given.config, given.video and Path(given.video)], [given.summary, given.track])
     if given.network:

@@ -70,7 +70,7 @@ def _follow(host: Host, runs: dict[str, CameraRun], duration: float, console: Co
     began, shown_at, width = time.monotonic(), -math.inf, max(map(len, runs))
     refresh_every = 0.5 if console.is_terminal else 5.0 if duration < math.inf else 60.0  # a log should stay short
     with Live(console=console, auto_refresh=False, transient=True) as line:
-        while host.goes_on() and (elapsed := time.monotonic() - began) < duration:
+        while host.goes_on(0.25 if duration < math.inf else 0.4) and (elapsed := time.monotonic() - began) < duration:
             if elapsed - shown_at >= refresh_every:
                 told = {
                     name: "down" if one.is_down or not one.monitor else one.monitor.status()

@@ -77,6 +77,7 @@ class GraphConfig(Config):
                 and self.camera.host == self.driver.host,
                 "awaits_recorder": "recorder" in names and bool(self.recorder.bag),
                 "saves_controls": "policy" not in names,
+                "longest_wait": max(0.8 * self.driver.watchdog - 1 / self.camera.fps, 0.0),
                 "zooms": self.driver.zoom_max > 1,
             },
             "detector": {

@@ -5,6 +5,7 @@ from collections import deque
 from contextlib import suppress
 from io import FileIO
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from wisecam.msg import CriticalPoints
 
@@ -12,8 +13,9 @@ from wisecam_camera.source import FrameSource
 from wisecam_core import Angles, WiseCamError
 from wisecam_core.geometry import scale_box
 from wisecam_core.messages import to_seconds
-from wisecam_sim.source import VirtualSource
-from wisecam_sim.video_view import VideoView
+
+if TYPE_CHECKING:
+    from wisecam_sim.video_view import VideoView
 
 
 class TrackFile:
@@ -28,6 +30,9 @@ class TrackFile:
 
     def watch(self, source: FrameSource) -> None:
         """With a recording, boxes and frame numbers become the recording's own."""
+        from wisecam_sim.source import VirtualSource  # a run without a track file does without the simulator
+        from wisecam_sim.video_view import VideoView
+
         if isinstance(source, VirtualSource) and isinstance(source.camera, VideoView):
             self._video = source.camera
             source.on_exposure = lambda *exposure: self._exposures.append(exposure)

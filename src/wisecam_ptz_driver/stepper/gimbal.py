@@ -17,6 +17,8 @@ _STEP_EVERY = 0.25  # s
 
 
 class StepperGimbal(Gimbal):
+    ticks = 0.08, 1.0
+
     def __init__(
         self, settings: StepperSettings, camera: OnvifCamera, clock: Callable[[], float] = time.monotonic
     ) -> None:
@@ -90,7 +92,7 @@ class StepperGimbal(Gimbal):
                 self._wake.clear()
                 self._pilot.step()
                 self._camera.tend()
-                self._wake.wait(0.005 if self._pilot.busy else 0.2)
+                self._wake.wait(0.005 if self._pilot.busy else 1.0 if self._pilot.is_idle else 0.2)
         except Exception as fault:
             self._fault = fault
         if self._pilot.ever_connected:  # even if it has not answered lately: it may still be turning

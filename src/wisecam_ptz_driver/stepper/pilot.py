@@ -19,7 +19,8 @@ _DEAD_BAND = math.radians(0.9)  # cheap gears have about this much play
 _SURPRISE = math.radians(4.0)  # a correction beyond this means that the goal was not reached
 _LONGEST_WAY = math.radians(150)  # of one absolute move on a dome
 _SETTLES = 0.4  # s after the model's move ends
-_CHECK_EVERY = 2.0  # s between looks at whether the camera is there, and where it points
+_CHECK_EVERY, _IDLE_CHECK_EVERY = 2.0, 5.0  # s between looks at whether the camera is there, and where it points
+_IDLE_AFTER = 3.0  # s at rest
 _RENEW_EVERY = 1.0  # s, for a continuous move that would otherwise time out
 _ZOOM_EVERY = 0.25  # s
 _TRIES_FOR_HOME = 3
@@ -51,7 +52,7 @@ class Pilot:
         self._zoomed_at = -math.inf
         self._must_stop = False
         self._pulse_ends, self._velocity, self._renewed_at = np.zeros(2), np.zeros(2), 0.0
-        self._rests_from = self._checked_at = -math.inf
+        self._rests_from = self._checked_at = self._connected_at = -math.inf
         self._tries_for_home = 0
         self._rejections, self._round_trip = 0, 0.0
         self.connected = self.ever_connected = False
@@ -61,6 +62,11 @@ class Pilot:
     @property
     def busy(self) -> bool:
         return self.connected and bool(self._owed.any() or self._velocity.any() or self._zoom_goal)
+
+    @property
+    def is_idle(self) -> bool:
+        is_ready = self.connected and self._is_settled
+        return is_ready and self._clock() > max(self._rests_from, self._connected_at) + _IDLE_AFTER
 
     def pose(self) -> Angles:
         with self._lock:
@@ -95,6 +101,7 @@ class Pilot:
     def step(self) -> None:
         if self._clock() < self._back_off.next_try:
             return
+        check_every = _IDLE_CHECK_EVERY if self.is_idle else _CHECK_EVERY
         try:
             if not self.connected:
                 self._connect()
@@ -110,7 +117,7 @@ class Pilot:
             elif self._owed.any() and (self._may_be_redirected() or self._clock() >= self._rests_from):
                 self._move()
                 self._rejections = 0
-            elif self._clock() > max(self._rests_from + _SETTLES, self._checked_at + _CHECK_EVERY):
+            elif self._clock() > max(self._rests_from + _SETTLES, self._checked_at + check_every):
                 self._check()
         except (Unreachable, Rejected) as error:
             self._rejections += isinstance(error, Rejected) and self.connected
@@ -131,7 +138,7 @@ class Pilot:
         with self._lock:
             self.connected, self.ever_connected, self.dropped_goals = True, True, self.dropped_goals + 1
             self._forget_goal()
-        self._is_settled = False
+        self._is_settled, self._connected_at = False, self._clock()
         if self.may_settle:
             self._settle()
 

@@ -1,0 +1,128 @@
+"""Frames are skipped while no decision needs them, and never while someone else listens."""
+
+import json
+import math
+import signal
+import time
+from functools import partial
+
+import numpy as np
+import pytest
+
+from broadcast import PASSWORD
+from ros_helpers import WISECAM, collect, wait_until
+from scenarios import HOME, walk
+from wisecam_camera.pacing import Pacer, Verdict, tiny_of
+from wisecam_core import Lens, Observation, Pace
+from wisecam_eval.closed_loop import ClosedLoop, driver_for
+from wisecam_pipeline.config import Config
+from wisecam_pipeline.pipeline import Pipeline
+from wisecam_policy import make_controller
+from wisecam_policy.supervisor import Supervisor
+from wisecam_ros import topics
+from wisecam_sim.rigs import SERVO, STEPPER
+from wisecam_sim.scene import Scene
+
+EMPTY = Pace(math.inf, until_change=True)
+YARD = np.random.default_rng(0).integers(60, 160, (360, 640), np.uint8)
+
+
+def verdicts(pace, draw=lambda picture, now: None, seconds=30):
+    """When a camera of 30 frames a second sends a picture, and when it tells of an unchanged one."""
+    pacer, told = Pacer(10), {Verdict.SEND: [], Verdict.UNCHANGED: [], Verdict.SKIP: []}
+    for now in np.arange(30 * seconds) / 30:
+        draw(picture := YARD.copy(), now)
+        told[verdict := pacer.judge(now, partial(tiny_of, picture))].append(now)
+        if verdict is not Verdict.SKIP and pace:
+            pacer.pace = pace
+    return np.array(told[Verdict.SEND]), np.array(told[Verdict.UNCHANGED])
+
+
+@pytest.mark.parametrize(("pace", "period"), [(None, 0.1), (Pace(0.3), 0.3), (Pace(60.0), 1.0)])
+def test_frames_come_as_seldom_as_was_asked_but_once_a_second(pace, period):
+    sent, unchanged = verdicts(pace)
+    assert np.diff(sent[1:]) == pytest.approx(period, abs=0.04) and not len(unchanged)
+
+
+def test_a_pace_holds_for_one_frame_so_a_policy_that_dies_starves_nobody():
+    pacer = Pacer(10)
+    pacer.judge(0.0, None)
+    pacer.pace = Pace(0.5)
+    assert [tenth for tenth in range(1, 9) if pacer.judge(tenth / 10, None) is Verdict.SEND] == [5, 6, 7, 8]
+
+
+def clock_and_leaves(picture, now):
+    picture[8:24, 200:212] = 255 * (int(now) % 2)
+    picture[100:200, :150] += np.random.default_rng(round(30 * now)).integers(0, 60, (100, 150), np.uint8)
+
+
+@pytest.mark.parametrize("draw", [lambda picture, now: None, clock_and_leaves])
+def test_an_empty_scene_sends_few_pictures_and_is_never_silent_for_long(draw):
+    sent, unchanged = verdicts(EMPTY, draw, seconds=40)
+    assert 4 <= (sent > 20).sum() <= 7
+    assert np.diff(np.sort([*sent, *unchanged])).max() < 1.05
+
+
+def test_a_small_dim_walker_brings_frames_at_once_also_beside_leaves():
+    def draw(picture, now):
+        clock_and_leaves(picture, now)
+        if now >= 20:
+            left = round(300 + 25 * (now - 20))
+            picture[200:230, left : left + 10] -= 30
+
+    sent = verdicts(EMPTY, draw, seconds=22)[0]
+    assert sent[sent >= 20][0] < 20.25 and (sent >= 20).sum() >= 12
+
+
+def patience_for(controller, rig, pan):
+    supervisor = Supervisor(make_controller(controller, rig), (0.0, 0.0), home_after=8)
+    for frame in range(10):
+        seen = Observation(frame / 10, (0.0, 0.0), (pan, 0.0, pan + 0.02, 0.08))
+        supervisor.decide(seen, target=1)
+    return supervisor.patience(seen)
+
+
+def test_the_policy_waits_longer_far_from_the_edge_and_not_at_all_for_other_controllers():
+    assert patience_for("wisecam", SERVO, 0.0) > 1 > 0.1 > patience_for("wisecam", SERVO, 0.97 * SERVO.hfov / 2)
+    assert patience_for("speed_servo", SERVO, 0.0) == patience_for("boundary_pid", SERVO, 0.0) == 0
+
+
+class Skipping(Pipeline):
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.pacer = Pacer(10)
+
+    def step(self, raw, now):
+        if self.pacer.judge(now, partial(tiny_of, raw.picture)) is Verdict.SKIP:
+            return None
+        step, self.pacer.pace = super().step(raw, now), self.pace
+        return step
+
+
+def test_a_walker_is_taken_up_and_kept_on_half_the_frames():
+    scene = Scene(Lens.from_view(480, 360, STEPPER.hfov), people=[walk((0, 7, -9), (10, 7, -9), (30, 7, 9))])
+    loop = ClosedLoop(scene, Config(driver=driver_for(STEPPER, HOME)), STEPPER.video_delay, Skipping)
+    moments = list(loop.run(30))
+    assert len([one for one in moments if 4 < one.frame.stamp < 10]) <= 7
+    followed = [one for one in moments if one.frame.stamp > 17]
+    assert len(followed) < 80 and all(one.report.sighting and one.report.target == 1 for one in followed)
+    assert followed[-1].truth.gaze[0] > math.radians(15)
+
+
+def test_a_running_camera_skips_an_empty_scene_until_someone_listens(start, listener, broadcast, tmp_path):
+    broadcast.picture, url = lambda: np.dstack([YARD] * 3), f"rtsp://admin:{PASSWORD}@127.0.0.1:{broadcast.port}/sub"
+    with broadcast.running(fps=10):
+        changes = "--set=camera.source=rtsp", f"--set=camera.url={url}", "--set=detector.model=none"
+        process = start(WISECAM, "run", "sim", *changes, "--summary", tmp_path / "summary.json")
+        unchanged, reports = collect(listener, topics.UNCHANGED), collect(listener, topics.DIAGNOSTICS)
+        wait_until(listener, lambda: len(unchanged) >= 6)
+        assert [one.message for one in reports[-1].status] == ["ok"] * 3
+        points = collect(listener, topics.CRITICAL_POINTS)
+        wait_until(listener, lambda: len(points) >= 10)
+        began, quiet = time.monotonic(), len(unchanged)
+        wait_until(listener, lambda: len(points) >= 40)
+        assert time.monotonic() - began < 9 and len(unchanged) == quiet
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=20)[1] == ""
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    assert summary["frames"] < 10 * (summary["seconds"] - 5) and summary["moves"] == 0
