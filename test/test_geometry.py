@@ -95,3 +95,11 @@ def test_distortion_is_taken_out(model, d):
 def test_an_unknown_distortion_model_is_named():
     with pytest.raises(WiseCamError, match="double_sphere"):
         CameraModel(Lens.from_view(64, 48, 1), (0.1,), "double_sphere")
+
+
+@given(st.floats(0.02, 0.4), st.floats(-0.6, 0.2), st.floats(2, 200))
+def test_a_box_that_is_carried_behind_the_camera_keeps_a_size_and_a_place(step, tilt, side):
+    lens, box = Lens.from_view(640, 360, 1.5), (400.0, 100.0, side, 2 * side)
+    for _ in range(60):
+        box = carry_box(box, lens.homography((0.0, tilt), lens, (step, tilt)))
+        assert min(box[2:]) >= 1 and max(map(abs, box)) < 1e6

@@ -16,6 +16,7 @@ from wisecam_core.arrays import Array
 Angles = tuple[float, float]  # pan, tilt
 Box = tuple[float, float, float, float]  # left, top, width, height, in pixels
 
+_FARTHEST = 1e5  # pixels
 _NEAREST_DEPTH = 0.05  # what lies beside or behind the lens projects far outside, on its own side
 
 
@@ -167,10 +168,9 @@ def carry_box(box: Box, homography: Array) -> Box:
     sides = np.array([(-half_width, 0, 1), (half_width, 0, 1), (0, -half_height, 1), (0, half_height, 1)])
     sides = (sides + (x - 0.5, y - 0.5, 0)) @ homography.T
     left, right, top, bottom = sides[:, :2] / np.maximum(sides[:, 2:], _NEAREST_DEPTH) + 0.5
-    (x, y), (width, height) = (
-        ((left + right + top + bottom) / 4).tolist(),
-        np.hypot(right - left, bottom - top).tolist(),
-    )
+    # Behind the camera, turn after turn would fling it ever farther, until its sides were lost in rounding.
+    x, y = ((left + right + top + bottom) / 4).clip(-_FARTHEST, _FARTHEST).tolist()
+    width, height = np.hypot(right - left, bottom - top).clip(min(*box[2:], 1.0), _FARTHEST).tolist()
     return box_around(x, y, width, height)
 
 
