@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 from broadcast import PASSWORD
-from ros_helpers import WISECAM, collect, wait_until
+from ros_helpers import WISECAM, collect, start_node, wait_until
 from scenarios import HOME, walk
+from wisecam_bringup.config.loading import load
 from wisecam_camera.pacing import Pacer, Verdict, tiny_of
 from wisecam_core import Lens, Observation, Pace
 from wisecam_eval.closed_loop import ClosedLoop, driver_for
@@ -126,3 +127,13 @@ def test_a_running_camera_skips_an_empty_scene_until_someone_listens(start, list
         assert process.communicate(timeout=20)[1] == ""
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert summary["frames"] < 10 * (summary["seconds"] - 5) and summary["moves"] == 0
+
+
+def test_so_does_a_process_for_each_node(start, listener, broadcast):
+    broadcast.picture, url = lambda: np.dstack([YARD] * 3), f"rtsp://admin:{PASSWORD}@127.0.0.1:{broadcast.port}/sub"
+    with broadcast.running(fps=10):
+        for node in load("sim", changes=["camera.source=rtsp", f"camera.url={url}", "detector.model=none"]).nodes():
+            start_node(start, node)
+        unchanged, reports = collect(listener, topics.UNCHANGED), collect(listener, topics.DIAGNOSTICS)
+        wait_until(listener, lambda: len(unchanged) >= 6)
+        assert [one.message for one in reports[-1].status] == ["ok"] * 3
