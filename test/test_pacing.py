@@ -13,7 +13,7 @@ from broadcast import PASSWORD
 from ros_helpers import WISECAM, collect, start_node, wait_until
 from scenarios import HOME, walk
 from wisecam_bringup.config.loading import load
-from wisecam_camera.pacing import Pacer, Verdict, tiny_of
+from wisecam_camera.pacing import Fate, Pacer, tiny_of
 from wisecam_core import Lens, Observation, Pace
 from wisecam_eval.closed_loop import ClosedLoop, driver_for
 from wisecam_pipeline.config import Config
@@ -28,20 +28,20 @@ EMPTY = Pace(math.inf, until_change=True)
 YARD = np.random.default_rng(0).integers(60, 160, (360, 640), np.uint8)
 
 
-def verdicts(pace, draw=lambda picture, now: None, seconds=30):
+def fates(pace, draw=lambda picture, now: None, seconds=30):
     """When a camera of 30 frames a second sends a picture, and when it tells of an unchanged one."""
-    pacer, told = Pacer(10), {Verdict.SEND: [], Verdict.UNCHANGED: [], Verdict.SKIP: []}
+    pacer, told = Pacer(10), {Fate.SEND: [], Fate.UNCHANGED: [], Fate.SKIP: []}
     for now in np.arange(30 * seconds) / 30:
         draw(picture := YARD.copy(), now)
-        told[verdict := pacer.judge(now, partial(tiny_of, picture))].append(now)
-        if verdict is not Verdict.SKIP and pace:
+        told[fate := pacer.judge(now, partial(tiny_of, picture))].append(now)
+        if fate is not Fate.SKIP and pace:
             pacer.pace = pace
-    return np.array(told[Verdict.SEND]), np.array(told[Verdict.UNCHANGED])
+    return np.array(told[Fate.SEND]), np.array(told[Fate.UNCHANGED])
 
 
 @pytest.mark.parametrize(("pace", "period"), [(None, 0.1), (Pace(0.3), 0.3), (Pace(60.0), 1.0)])
 def test_frames_come_as_seldom_as_was_asked_but_once_a_second(pace, period):
-    sent, unchanged = verdicts(pace)
+    sent, unchanged = fates(pace)
     assert np.diff(sent[1:]) == pytest.approx(period, abs=0.04) and not len(unchanged)
 
 
@@ -49,7 +49,7 @@ def test_a_pace_holds_for_one_frame_so_a_policy_that_dies_starves_nobody():
     pacer = Pacer(10)
     pacer.judge(0.0, None)
     pacer.pace = Pace(0.5)
-    assert [tenth for tenth in range(1, 9) if pacer.judge(tenth / 10, None) is Verdict.SEND] == [5, 6, 7, 8]
+    assert [tenth for tenth in range(1, 9) if pacer.judge(tenth / 10, None) is Fate.SEND] == [5, 6, 7, 8]
 
 
 def clock_and_leaves(picture, now):
@@ -59,7 +59,7 @@ def clock_and_leaves(picture, now):
 
 @pytest.mark.parametrize("draw", [lambda picture, now: None, clock_and_leaves])
 def test_an_empty_scene_sends_few_pictures_and_is_never_silent_for_long(draw):
-    sent, unchanged = verdicts(EMPTY, draw, seconds=40)
+    sent, unchanged = fates(EMPTY, draw, seconds=40)
     assert 4 <= (sent > 20).sum() <= 7
     assert np.diff(np.sort([*sent, *unchanged])).max() < 1.05
 
@@ -71,7 +71,7 @@ def test_a_small_dim_walker_brings_frames_at_once_also_beside_leaves():
             left = round(300 + 25 * (now - 20))
             picture[200:230, left : left + 10] -= 30
 
-    sent = verdicts(EMPTY, draw, seconds=22)[0]
+    sent = fates(EMPTY, draw, seconds=22)[0]
     assert sent[sent >= 20][0] < 20.25 and (sent >= 20).sum() >= 12
 
 
@@ -94,7 +94,7 @@ class Skipping(Pipeline):
         self.pacer = Pacer(10)
 
     def step(self, raw, now):
-        if self.pacer.judge(now, partial(tiny_of, raw.picture)) is Verdict.SKIP:
+        if self.pacer.judge(now, partial(tiny_of, raw.picture)) is Fate.SKIP:
             return None
         step, self.pacer.pace = super().step(raw, now), self.pace
         return step

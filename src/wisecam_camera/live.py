@@ -2,13 +2,14 @@
 
 import logging
 import math
+import sys
 import threading
 import time
 from collections.abc import Callable, Generator
 from contextlib import closing
 from typing import NamedTuple
 
-from wisecam_camera.pacing import Pacer, Verdict
+from wisecam_camera.pacing import Fate, Pacer
 from wisecam_camera.settings import CameraSettings
 from wisecam_core.arrays import Picture
 from wisecam_core.back_off import BackOff
@@ -21,7 +22,7 @@ _log = logging.getLogger(__name__)
 class Arrival(NamedTuple):
     """A frame's pictures come as functions, so that only those that are used are made."""
 
-    picture: Callable[[], Picture]
+    picture: Callable[[int], Picture]  # it may come no larger than that longer side, if that is quicker
     tiny: Callable[[], Picture]  # see `pacing`
     late: float = 0.0  # s
 
@@ -47,10 +48,11 @@ class LiveSource:
     ) -> None:
         """`stream` opens the camera; it is told whether that has worked before. It is open while it `is_wanted`."""
         self._stream, self._settings, self._clock, self._is_wanted = stream, settings, clock, is_wanted
-        self._newest: tuple[Callable[[], Picture], float] | None = None
+        self._newest: tuple[Callable[[int], Picture], float] | None = None
         self._arrived, self._closing = threading.Condition(), threading.Event()
         self._fault: Exception | None = None
         self.pacer, self._stamp = Pacer(settings.fps), -math.inf
+        self.longest_side = sys.maxsize  # that is needed
         self.on_unchanged: Callable[[float], None] = lambda stamp: None  # is called on the receiving thread
         self._thread = threading.Thread(target=self._receive, name="receive", daemon=True)
         self._thread.start()
@@ -63,7 +65,7 @@ class LiveSource:
             raise self._fault
         if newest is None:
             return None
-        picture = newest[0]()
+        picture = newest[0](self.longest_side)
         return RawFrame(picture, newest[1], self._settings.model(*picture.shape[1::-1]))
 
     def close(self) -> None:
@@ -97,12 +99,12 @@ class LiveSource:
                 return
 
     def _offer(self, arrival: Arrival) -> None:
-        verdict = self.pacer.judge(time.monotonic(), arrival.tiny)
-        if verdict is Verdict.SEND or self._newest:  # a frame that still waits is replaced by any newer one
+        fate = self.pacer.judge(time.monotonic(), arrival.tiny)
+        if fate is Fate.SEND or self._newest:  # a frame that still waits is replaced by any newer one
             with self._arrived:
                 self._newest = arrival.picture, self._exposure(arrival)
                 self._arrived.notify()
-        elif verdict is Verdict.UNCHANGED:
+        elif fate is Fate.UNCHANGED:
             self.on_unchanged(self._exposure(arrival))
 
     def _exposure(self, arrival: Arrival) -> float:

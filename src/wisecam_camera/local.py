@@ -5,12 +5,12 @@ from functools import partial
 from pathlib import Path
 
 import cv2
-import numpy as np
 
 from wisecam_camera.live import Arrival, Interrupted, Pictures
 from wisecam_camera.pacing import tiny_of
 from wisecam_camera.settings import CameraSettings
 from wisecam_core import WiseCamError
+from wisecam_core.arrays import Picture
 
 _DEVICES = Path("/sys/class/video4linux")
 _PI_CONNECTORS = ("unicam", "rp1-cfe")  # of a Pi 4 and a Pi 5; they pass on the sensor's raw data
@@ -29,7 +29,7 @@ def v4l2_pictures(settings: CameraSettings, has_worked: bool) -> Pictures:
         capture.set(cv2.CAP_PROP_FPS, settings.fps)
         while (picture := capture.read()[1]) is not None:
             has_worked = True
-            yield Arrival(partial(np.asarray, picture), partial(tiny_of, picture))
+            yield Arrival(partial(_as_it_is, picture), partial(tiny_of, picture))
         if not has_worked and _is_pi_connector(device):
             raise WiseCamError(f"{device} is a Pi camera module that is not set up for V4L2; see docs/pi.md")
         if not capture.isOpened():
@@ -37,6 +37,10 @@ def v4l2_pictures(settings: CameraSettings, has_worked: bool) -> Pictures:
         raise Interrupted(f"{device} has stopped sending")
     finally:
         capture.release()
+
+
+def _as_it_is(picture: Picture, longest_side: int) -> Picture:
+    return picture
 
 
 def _is_pi_connector(device: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import queue
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -27,7 +28,7 @@ from wisecam_ros.conversions import compressed, from_camera, from_picture, heade
 from wisecam_ros.inputs import PoseInput
 from wisecam_ros.stage import Stage
 from wisecam_vision.camera_info import from_message
-from wisecam_vision.intake import RawFrame, check_size, upright
+from wisecam_vision.intake import WORKING_SIDE, RawFrame, check_size, upright
 
 _RECORDER_PATIENCE = 20.0  # s
 _PLAUSIBLE_AGE = 3.0  # s; a stamp that is farther off is of another clock
@@ -92,15 +93,18 @@ class CameraNode(Stage[CameraSettings]):
             if self.wiring.awaits_recorder:
                 self._await_recorder()
             while not self.closing.is_set():
+                also_whole = self._full_size.get_subscription_count() > 0
+                if isinstance(self.source, LiveSource):
+                    self.source.longest_side = sys.maxsize if also_whole else WORKING_SIDE
                 try:
                     frame = self.source.read() if self._armed.wait(0.3) else None
                 except EndOfFrames:
                     self.finished = True
                     return
                 if frame is not None and self._armed.is_set():
-                    self._publish(frame)
+                    self._publish(frame, also_whole)
 
-    def _publish(self, full: RawFrame) -> None:
+    def _publish(self, full: RawFrame, also_whole: bool) -> None:
         frame, heading = prepared(full, self.settings), header(full.stamp, "")
         if isinstance(self.source, TopicSource):
             theirs = self.source.header
@@ -110,7 +114,7 @@ class CameraNode(Stage[CameraSettings]):
         image = under(heading, self._pack(frame.picture, frame.stamp))
         self._send_info(under(heading, from_camera(frame.camera.zoomed(self._zooms.zoom_at(frame.stamp)), frame.stamp)))
         self._send_image(image)
-        if self._full_size.get_subscription_count():
+        if also_whole:
             picture = (upright(full) if self.settings.upside_down else full).picture
             self._full_size.publish(under(heading, compressed(picture, full.stamp)))
 

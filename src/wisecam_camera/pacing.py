@@ -30,7 +30,7 @@ class Throttle:
         return True
 
 
-class Verdict(Enum):
+class Fate(Enum):
     SKIP = auto()
     SEND = auto()
     UNCHANGED = auto()  # only say so
@@ -44,24 +44,24 @@ class Pacer:
         self._throttle, self._sentry = Throttle(fps), Sentry()
         self._told_at = self._sent_at = self._glanced_at = -math.inf
 
-    def judge(self, now: float, tiny: Callable[[], Picture]) -> Verdict:
+    def judge(self, now: float, tiny: Callable[[], Picture]) -> Fate:
         if not self._throttle.passes(now):
-            return Verdict.SKIP
+            return Fate.SKIP
         pace = self.pace
         is_due = now - self._told_at >= min(pace.seconds, _LONGEST_SILENCE) - _EARLY
-        verdict = Verdict.SEND if is_due else Verdict.SKIP
+        fate = Fate.SEND if is_due else Fate.SKIP
         if pace.until_change and (is_due or now - self._glanced_at >= _GLANCE_EVERY - _EARLY):
             has_changed = self._sentry.has_changed(picture := tiny())
             self._glanced_at = -math.inf if has_changed else now  # what stirs is watched in every frame
             if has_changed or (is_due and now - self._sent_at >= _RENEW_EVERY):
                 self._sentry.remember(picture, now - self._sent_at)
-                verdict = Verdict.SEND
+                fate = Fate.SEND
             elif is_due:
-                verdict = Verdict.UNCHANGED
-        if verdict is not Verdict.SKIP:
+                fate = Fate.UNCHANGED
+        if fate is not Fate.SKIP:
             self.pace, self._told_at = EVERY_FRAME, now
-            self._sent_at = now if verdict is Verdict.SEND else self._sent_at
-        return verdict
+            self._sent_at = now if fate is Fate.SEND else self._sent_at
+        return fate
 
 
 class Sentry:

@@ -106,7 +106,7 @@ def _read(process: subprocess.Popen[bytes], size: int) -> np.ndarray | None:
     return frame
 
 
-def _to_picture(frame: np.ndarray, luma: Picture, settings: CameraSettings) -> Picture:
+def _to_picture(frame: np.ndarray, luma: Picture, settings: CameraSettings, longest_side: int) -> Picture:
     """As wide as was asked for, and no higher."""
     height, width = luma.shape
     blue, red = (cv2.resize(plane, (width, height)) for plane in frame[width * height :].reshape(2, -1, width // 2))

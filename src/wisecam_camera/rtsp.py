@@ -15,6 +15,7 @@ from wisecam_camera.live import Arrival, Interrupted
 from wisecam_camera.pacing import tiny_of
 from wisecam_camera.rtsp_client import RtspClient
 from wisecam_core.arrays import Picture
+from wisecam_vision.intake import check_size, fitted
 
 _LONGEST_BACKLOG = 3.0  # s; connecting afresh is then the quicker way to the present
 _PLANAR = ("yuv420p", "yuvj420p", "yuv422p", "yuvj422p")
@@ -57,8 +58,10 @@ class RtspStream(RtspClient[Arrival]):
                 yield Arrival(partial(_to_picture, frame, reformatter), partial(_to_tiny, frame), late)
 
 
-def _to_picture(frame: av.VideoFrame, reformatter: VideoReformatter) -> Picture:
-    return reformatter.reformat(frame, format="bgr24", threads=1).to_ndarray()
+def _to_picture(frame: av.VideoFrame, reformatter: VideoReformatter, longest_side: int) -> Picture:
+    check_size(frame.width, frame.height)
+    size = fitted(frame.width, frame.height, longest_side)
+    return reformatter.reformat(frame, *size, format="bgr24", interpolation="AREA", threads=1).to_ndarray()
 
 
 def _to_tiny(frame: av.VideoFrame) -> Picture:

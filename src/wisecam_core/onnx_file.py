@@ -62,13 +62,20 @@ def load_model(source: str | bytes, name: str) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # A pool's idle threads would spin.
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    # It would plan for every size of crop, and keep all that the largest needed.
-    options.enable_mem_pattern = options.enable_cpu_mem_arena = False
+    options.enable_mem_pattern = False  # it would plan for every size of crop
     options.log_severity_level = 4  # what it would print, it also raises
     try:
         return onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # onnxruntime's errors share no narrower base
         raise DamagedModel(f"cannot load the model {name}: {error}") from error
+
+
+@cache
+def giving_back() -> onnxruntime.RunOptions:
+    """For a run on a large picture. Otherwise the model keeps all the memory that it ever needed."""
+    options = onnxruntime.RunOptions()
+    options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+    return options
 
 
 @lru_cache(maxsize=4)

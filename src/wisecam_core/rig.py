@@ -46,6 +46,10 @@ class Rig:
         """From an exposure until the motor answers it."""
         return self.command_delay + self.video_delay
 
+    def delay_at(self, age: float | None) -> float:
+        """The same, for a frame that is known to be that many seconds old."""
+        return self.delay if age is None else self.command_delay + max(age, 0.0)
+
     @property
     def endless(self) -> bool:
         return math.isinf(self.pan_range[1] - self.pan_range[0])

@@ -2,9 +2,10 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-from wisecam_core.arrays import Picture
+from wisecam_core.arrays import Picture, Pixels
 from wisecam_core.geometry import Angles, Lens
 
 
@@ -12,11 +13,20 @@ from wisecam_core.geometry import Angles, Lens
 class Frame:
     """A pinhole picture. All of a barrel lens's view fits into one only with a border, which shows nothing."""
 
-    picture: Picture
+    pixels: Pixels
     stamp: float  # of exposure, with jumps of the clock taken out
     lens: Lens
     border: Picture | None = None  # a mask
     view_within_border: Angles | None = None
+
+    @cached_property
+    def picture(self) -> Picture:
+        """All of it. A part is quicker to get from `pixels`."""
+        return self.pixels[:, :]
+
+    def repeats(self, other: "Frame | None") -> bool:
+        """Whether it is that one's picture at a later time, since the camera saw no change."""
+        return other is not None and self.pixels is other.pixels
 
     @property
     def view(self) -> Angles:

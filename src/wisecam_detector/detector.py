@@ -56,7 +56,7 @@ class Detector:
     def recognise(self, frame: Frame, unfinished: Detections) -> Detections:
         """On any thread."""
         assert unfinished.crop is not None
-        found = self.network.recognise(frame.picture, unfinished.crop, unfinished.movers)
+        found = self.network.recognise(frame.pixels, unfinished.crop, unfinished.movers)
         return replace(unfinished, found=found, reid_cosine=self._settings.reid_cosine)
 
     def _dozes(self, stamp: float) -> bool:

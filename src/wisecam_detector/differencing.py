@@ -15,7 +15,7 @@ from wisecam_vision.intake import reduced
 from wisecam_vision.lighting import exposure_gain, largest_channel, reshaded
 
 SIDE = 320  # pixels along the longer side, for all motion analysis
-_LONGEST_GAP = 1.5  # s between frames
+_LONGEST_GAP, _LONGEST_SPAN = 1.5, 1.0  # s between frames, and over three that are compared
 _MOST_FRAMES = 48
 _UNCHANGED, _NOISE_MARGIN = 5, 3.2  # grey levels on average, and times the mean change
 _EDGE_SLACK, _TURNED_EDGE_SLACK = 0.12, 0.4  # shares of an edge's contrast
@@ -65,7 +65,7 @@ class Differencer:
             for past in self._past:
                 past.to_latest = turn @ past.to_latest
         self._past.appendleft(_Past(frame.stamp, picture, STILL))
-        while len(self._past) > 3 and frame.stamp - self._past[-1].stamp > _LONGEST_GAP:
+        while len(self._past) > 3 and frame.stamp - self._past[-2].stamp > _LONGEST_SPAN:
             self._past.pop()
         return lens, turn
 

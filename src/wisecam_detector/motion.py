@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from wisecam_core import Frame, Lens
-from wisecam_core.arrays import Array, Picture
+from wisecam_core.arrays import Array
 from wisecam_core.geometry import box_slices, carry_box, overlap, scale_box, shared_area
 from wisecam_detector.detection import Detection
 from wisecam_detector.differencing import Difference, Differencer
@@ -57,16 +57,16 @@ class MotionDetector:
         self._trails: list[_Trail] = []
         self._restless = np.zeros((0, 0), np.float32)  # the share of recent time for which each place has moved
         self._watched = self._restless  # how much of the memory each place has been watched for
-        self._picture: Picture | None = None
+        self._frame: Frame | None = None
         self._stamp = self._slow_at = -math.inf
         self.stirred_at = -math.inf  # when something last moved, other than where things always do
 
     def detect(self, frame: Frame) -> list[Detection]:
-        if frame.picture is self._picture:  # the camera saw no change
+        if frame.repeats(self._frame):
             self._differencer.repeat(frame.stamp)
             self._stamp = frame.stamp
             return []
-        self._picture, (lens, turn) = frame.picture, self._differencer.add(frame)
+        self._frame, (lens, turn) = frame, self._differencer.add(frame)
         elapsed, self._stamp = frame.stamp - self._stamp, frame.stamp
         self._follow_camera(lens, turn if elapsed > 0 else None)
         if (difference := self._differencer.difference(_SPACING)) is None:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from wisecam_core import Box, WiseCamError
-from wisecam_core.arrays import Array, Picture
+from wisecam_core.arrays import Array, Pixels
 from wisecam_core.files import names_a_file, user_path
 from wisecam_core.geometry import box_slices, overlap
 from wisecam_core.onnx_file import unless_damaged
@@ -58,22 +58,22 @@ class Network:
         if self.state == NetworkState.DAMAGED:
             raise WiseCamError("the network's file is damaged")
 
-    def recognise(self, picture: Picture, crop: Crop, movers: Sequence[Detection] = ()) -> list[Detection]:
+    def recognise(self, picture: Pixels, crop: Crop, movers: Sequence[Detection] = ()) -> list[Detection]:
         """On any thread."""
         return self.believe(picture, self._yolo.recognise(picture, crop, _FAINT * self._settings.model_score), movers)
 
     def believe(
-        self, picture: Picture, boxes: Iterable[tuple[Box, float]], movers: Sequence[Detection]
+        self, picture: Pixels, boxes: Iterable[tuple[Box, float]], movers: Sequence[Detection]
     ) -> list[Detection]:
         found, least = [], self._settings.model_score
         for box, score in (one for one in boxes if one[1] >= _FAINT * least):
-            believed = score >= least and max(box[2:]) >= self._settings.smallest * len(picture)
+            believed = score >= least and max(box[2:]) >= self._settings.smallest * picture.shape[0]
             one = replace(Detection.standing(box, score), faint=not believed, embedding=self._embed(picture, box))
             mover = next((mover for mover in movers if overlap(mover.box, box) > _SAME_THING), None)
             found.append(replace(one, velocity=mover.velocity, moving=True) if mover else one)
         return found
 
-    def _embed(self, picture: Picture, box: Box) -> Array | None:
+    def _embed(self, picture: Pixels, box: Box) -> Array | None:
         return self._reid.embed(picture[box_slices(box)]) if self._reid else None
 
     def _load(self, path: Path) -> None:

@@ -88,7 +88,7 @@ class DetectorNode(Stage[DetectorSettings]):
         assert self._feed is not None
         if (boxes := self._feed.at(stamp + self.wiring.stamped_late, camera, frame.lens)) is None:
             return replace(unfinished, crop=None)
-        found = self._detector.network.believe(frame.picture, boxes, unfinished.movers)
+        found = self._detector.network.believe(frame.pixels, boxes, unfinished.movers)
         return replace(unfinished, found=found, crop=Crop.whole(frame.lens))
 
     def _recognise(self) -> None:

@@ -17,7 +17,7 @@ class ReidSettings(Settings):
 class DetectorSettings(ReidSettings):
     threshold: float = setting(10.0, "Least change that counts as motion, grey levels; noise raises it", 2, 100)
     smallest: float = setting(0.07, "Least size of an object, as a share of the picture's height", 0.02, 0.9)
-    glance_every: float = setting(10.0, "Time between looks around while there is a target, seconds", 1, 3600)
+    glance_every: float = setting(10.0, "Without the network: seconds between looks around while following", 1, 3600)
     model: str = setting("", "Empty for the default person network, none for motion alone, or your own ONNX file")
     topic: str = setting("", "Another detector's vision_msgs/Detection2DArray, taken in place of any model")
     classes: list[int | str] = Field([0], min_length=1, description="What to follow, by name or number; 0 is person")

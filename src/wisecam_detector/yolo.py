@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 
 from wisecam_core import Box, WiseCamError
-from wisecam_core.arrays import Array, Picture
+from wisecam_core.arrays import Array, Pixels
 from wisecam_core.geometry import box_slices, clip_box
-from wisecam_core.onnx_file import open_model, picture_input, run_on_trial
+from wisecam_core.onnx_file import giving_back, open_model, picture_input, run_on_trial
 from wisecam_detector.classes import class_numbers
 from wisecam_detector.detection import STRIDE, Crop
 from wisecam_detector.layouts import Layout, find_layout
@@ -21,7 +21,7 @@ from wisecam_vision.intake import shrink
 
 _PADDING = 114  # the grey that all of the family train with
 _USUAL_SIDE = 640  # for models whose input size is left open
-_PROBE = 96, 128
+_PROBE, _LARGE = (96, 128), 3 * 192 * 192  # pixels, and numbers in more than a crop around one person
 _SAME_THING = 0.45  # overlap, for non-maximum suppression
 
 
@@ -60,7 +60,7 @@ class Yolo:
     def takes_crops(self) -> bool:
         return self._only_size is None
 
-    def recognise(self, picture: Picture, crop: Crop, least_score: float) -> list[tuple[Box, float]]:
+    def recognise(self, picture: Pixels, crop: Crop, least_score: float) -> list[tuple[Box, float]]:
         """Boxes in the picture and scores of the wanted classes, best first."""
         rows, columns = box_slices(crop.box)
         if not (part := picture[rows, columns]).size:
@@ -73,9 +73,10 @@ class Yolo:
         fitted = min(fitted[0], size[0]), min(fitted[1], size[1])
         canvas = np.full((size[1], size[0], 3), _PADDING, np.uint8)
         canvas[: fitted[1], : fitted[0]] = cv2.resize(shrink(part, 2 * max(fitted)), fitted)
-        blob = cv2.dnn.blobFromImage(canvas, 1 / 255 if self._layout.takes_rgb else 1.0, swapRB=self._layout.takes_rgb)
+        planes = canvas.transpose(2, 0, 1)[None].astype(np.float32, order="C")
+        blob = planes[:, ::-1] / 255 if self._layout.takes_rgb else planes
         boxes, scores, classes = self._layout.decode(self._run(blob)[0][0], size, least_score)
-        wanted = np.isin(classes, self._classes)
+        wanted = (classes[:, None] == self._classes).any(axis=1)
         boxes = boxes[wanted] * ((width / fitted[0], height / fitted[1]) * 2) + (columns.start, rows.start, 0, 0)
         listed, best = boxes.tolist(), scores[wanted].tolist()
         kept = np.ravel(cv2.dnn.NMSBoxes(listed, best, 0.0, _SAME_THING)).astype(int)
@@ -88,7 +89,7 @@ class Yolo:
         return find_layout(output[0], size, self._pose_numbers + mask_numbers), output.shape
 
     def _run(self, blob: Array) -> Any:
-        return self._model.run(None, {self._input: blob})
+        return self._model.run(None, {self._input: blob}, giving_back() if blob.size > _LARGE else None)
 
 
 def _whole_cells(pixels: int) -> int:

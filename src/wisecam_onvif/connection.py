@@ -15,8 +15,9 @@ from wisecam_core.secrets import PASSWORD_VARIABLE
 from wisecam_onvif.lockout import Lockout
 from wisecam_onvif.login import Login
 from wisecam_onvif.reply import Element, body_of, text
-from wisecam_onvif.soap import NAMESPACES, HungUp, Refused, Rejected, Soap, Unreachable, WantsHttps, https_target
+from wisecam_onvif.soap import HungUp, Refused, Rejected, Soap, Unreachable, WantsHttps, https_target
 from wisecam_onvif.tls import fingerprint_at
+from wisecam_onvif.wsdl import NAMESPACES
 
 USUAL_PORTS = (80, 2020, 8000, 5000, 888, 8080, 8899)
 HTTPS_PORT = 443

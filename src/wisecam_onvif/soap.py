@@ -1,16 +1,12 @@
 """SOAP calls through onvif-zeep: both kinds of login, the camera's own clock, and time-outs."""
 
 import datetime
-import io
 import logging
 from email.utils import parsedate_to_datetime
-from functools import cache
-from importlib.metadata import files
 from typing import Any
 
 import requests
 import zeep
-from lxml import etree
 from lxml.builder import ElementMaker
 from urllib3.exceptions import ProtocolError
 
@@ -18,19 +14,13 @@ from wisecam_core.secrets import redact
 from wisecam_onvif.digest import Challenge, best, challenges
 from wisecam_onvif.reply import Element, body_of, text
 from wisecam_onvif.tls import Pinned
+from wisecam_onvif.wsdl import NAMESPACES, binding, description
 
 logging.basicConfig(format="%(levelname)s: %(message)s")  # or importing onvif would, and with every detail shown
 logging.getLogger("urllib3.connection").setLevel(logging.ERROR)  # it logs a traceback for each sloppy header
 from onvif.client import UsernameDigestTokenDtDiff  # noqa: E402
 
-NAMESPACES = {
-    "device": "http://www.onvif.org/ver10/device/wsdl",
-    "media": "http://www.onvif.org/ver10/media/wsdl",
-    "media2": "http://www.onvif.org/ver20/media/wsdl",
-    "ptz": "http://www.onvif.org/ver20/ptz/wsdl",
-}
-_WSDLS = {"device": ("devicemgmt", "Device"), "media": ("media", "Media"), "ptz": ("ptz", "PTZ")}
-_SOAP, _WSDL = "http://www.w3.org/2003/05/soap-envelope", "http://schemas.xmlsoap.org/wsdl/"
+_SOAP = "http://www.w3.org/2003/05/soap-envelope"
 _TIME = ("Date/Year", "Date/Month", "Date/Day", "Time/Hour", "Time/Minute", "Time/Second")
 
 
@@ -122,7 +112,7 @@ class Soap:
         if self._client is None:
             # Raw, since zeep holds a reply to the whole schema, which few cameras keep to.
             settings = zeep.Settings(strict=False, raw_response=True)
-            self._client = zeep.Client(_description(), transport=self._transport, settings=settings)
+            self._client = zeep.Client(description(), transport=self._transport, settings=settings)
         return self._client
 
     def _post(
@@ -135,7 +125,7 @@ class Soap:
                 return self._transport.post_xml(url, *self._token.apply(*_media2_request(operation, arguments)))
             client = self.client()
             client.wsse = self._token if signed else None
-            return client.create_service(_binding(service), url)[operation](**arguments)
+            return client.create_service(binding(service), url)[operation](**arguments)
         except requests.RequestException as error:
             kind = HungUp if error.args and isinstance(error.args[0], ProtocolError) else Unreachable
             raise kind("no answer in time" if isinstance(error, requests.Timeout) else "no connection") from None
@@ -150,26 +140,6 @@ class Soap:
 def https_target(reply: requests.Response) -> str | None:
     target = reply.headers.get("Location", "").lower()
     return target if reply.is_redirect and target.startswith("https:") else None
-
-
-@cache
-def _description() -> Any:
-    """One for all services and connections, since their common schema takes 5 MB."""
-    wsdl, ports = ElementMaker(namespace=_WSDL, nsmap={"wsdl": _WSDL, **NAMESPACES}), []
-    # Where onvif-zeep itself looks for them is wrong under Debian's Python.
-    places = {file.name: str(file.locate()) for file in files("onvif_zeep") or []}
-    root = wsdl.definitions(targetNamespace="urn:wisecam")
-    for service, (name, port) in _WSDLS.items():
-        root.append(wsdl("import", namespace=NAMESPACES[service], location=places[f"{name}.wsdl"]))
-        ports.append(wsdl.port(name=port, binding=f"{service}:{port}Binding"))
-    root.append(wsdl.service(*ports, name="all"))
-    whole = zeep.Client(io.BytesIO(etree.tostring(root)), settings=zeep.Settings(strict=False)).wsdl
-    whole.bindings = {port.binding.name.text: port.binding for port in whole.services["all"].ports.values()}
-    return whole
-
-
-def _binding(service: str) -> str:
-    return f"{{{NAMESPACES[service]}}}{_WSDLS[service][1]}Binding"
 
 
 def _media2_request(operation: str, arguments: dict[str, str]) -> tuple[Element, dict[str, str]]:

@@ -45,13 +45,14 @@ class WiseCam(Controller):
         self._takes = [one.name for one in self._actor.get_inputs()]  # an actor of 0.2 takes no hint
 
     def _forget(self) -> None:
-        self._last_frame: float | None = None
         self._centroid: Angles | None = None
-        self._last_sighting, self._period = 0.0, 0.1
+        self._last_sighting = -math.inf
         self._moved_at, self._step = [-np.inf, -np.inf], [0.0, 0.0]
 
     def _steer(self, glimpse: Glimpse) -> Angles | None:
-        self._remember(glimpse)
+        if glimpse.centroid is not None:
+            (self._sightings.restart if math.isinf(self._last_sighting) else self._sightings.add)(0, glimpse.sighting)
+            self._last_sighting = glimpse.time
         if glimpse.time - self._last_sighting > layout.BLIND_FOR:
             return self._last_resort(glimpse)
         inputs = self.inputs(glimpse)
@@ -78,32 +79,18 @@ class WiseCam(Controller):
         is_out = any(near_edges(glimpse.goal, (last[0], last[1]), glimpse.view, share=0.55))
         return (nearest_turn(last[0], glimpse.goal[0]), last[1]) if is_at_rest and is_out else None
 
-    def _remember(self, glimpse: Glimpse) -> None:
-        if glimpse.centroid is not None:
-            (self._sightings.restart if self._last_frame is None else self._sightings.add)(0, glimpse.sighting)
-            self._last_sighting = glimpse.time
-        if self._last_frame is not None:
-            self._period += 0.2 * (glimpse.time - self._last_frame - self._period)
-        self._last_frame = glimpse.time
-
     def inputs(self, glimpse: Glimpse) -> dict[str, np.ndarray]:
         """The actor's inputs, in the order of `layout.STATE`."""
         (right, left), (down, up), (pan, tilt) = self.rig.pan_range, self.rig.tilt_range, glimpse.goal
         room = [min(distance, layout.FAR) for distance in (pan - right, tilt - down, left - pan, up - tilt)]
-        period = min(max(self._period, FRAME_PERIODS[0]), FRAME_PERIODS[1])
-        # A frame that comes later than the actor is used to counts as a longer delay.
-        delay = min(glimpse.delay + max(self._period - period, 0.0), LONGEST_DELAY)
+        period = min(max(glimpse.period, FRAME_PERIODS[0]), FRAME_PERIODS[1])
+        delay = min(glimpse.delay_for(period), LONGEST_DELAY)
         state = (
             *(glimpse.gaze[0] - pan, glimpse.gaze[1] - tilt),
             *[min(glimpse.time - moved_at, layout.LONG_AGO) for moved_at in self._moved_at],
             *(*self._step, *room, *glimpse.view, tilt, (room[0] - room[2]) / 2),
             *(glimpse.time - self._last_sighting, self.rig.speed, self.rig.acceleration),
-            *(
-                delay,
-                self._start_seconds,
-                period,
-                self.economy,
-            ),
+            *(delay, self._start_seconds, period, self.economy),
         )
         hint = layout.hint_from(layout.NO_HINT if self.memory is None else self.memory.hint, pan)
         return {"history": self._sightings.history(pan), "state": np.array([state], np.float32), "hint": hint}

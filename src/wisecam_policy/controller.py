@@ -8,12 +8,13 @@ from dataclasses import replace
 from wisecam_core import HOLD, Angles, Command, Observation, Rig, WiseCamError
 from wisecam_core.geometry import nearest_turn
 from wisecam_policy.auto_zoom import AutoZoom
-from wisecam_policy.glimpse import Glimpse
+from wisecam_policy.glimpse import USUAL_PERIOD, Glimpse
 from wisecam_policy.model_file import LearnedActor
 from wisecam_policy.path_memory import PathMemory
 from wisecam_policy.travel import other_way_round
 
 MEMORY = 2.5  # s without a sighting after which a person's past says nothing of their future
+_PERIOD_RATE = 0.2  # of the usual time between frames, with each frame
 
 
 class Controller(ABC):
@@ -28,6 +29,7 @@ class Controller(ABC):
         self.memory: PathMemory | None = None
         self._goal: Angles | None = None
         self._pan: float | None = None
+        self._period = USUAL_PERIOD
         self._time = self._seen_at = self._swing_ends = -math.inf
         self._forget()
 
@@ -45,7 +47,7 @@ class Controller(ABC):
         if observation.time < self._time:
             self.reset()
         glimpse = self._complete(observation)
-        self._time, self._goal = glimpse.time, glimpse.goal
+        self._time, self._goal, self._period = glimpse.time, glimpse.goal, glimpse.period
         if self.memory is not None and glimpse.centroid is not None:
             self.memory.see(glimpse.sighting)
         return glimpse
@@ -111,11 +113,13 @@ class Controller(ABC):
             raise WiseCamError(f"an observation's view must be (hfov, vfov), in radians, not {view}")
         if not 0 < observation.zoom < math.inf:
             raise WiseCamError(f"an observation's zoom must be a magnification, not {observation.zoom}")
-        delay = rig.delay if observation.age is None else rig.command_delay + max(observation.age, 0.0)
-        if target is None or not math.isfinite(sum(target)):
-            return Glimpse(observation.time, (pan, tilt), None, (pan, tilt), view, goal, delay)
-        centroid, boundary = (nearest_turn(target[0], pan), target[1]), (nearest_turn(target[2], pan), target[3])
-        return Glimpse(observation.time, (pan, tilt), centroid, boundary, view, goal, delay)
+        centroid, boundary, period = None, (pan, tilt), USUAL_PERIOD
+        if target is not None and math.isfinite(sum(target)):
+            centroid, boundary = (nearest_turn(target[0], pan), target[1]), (nearest_turn(target[2], pan), target[3])
+        if observation.time - self._seen_at <= MEMORY:
+            period = self._period + _PERIOD_RATE * (observation.time - self._time - self._period)
+        delay = rig.delay_at(observation.age)
+        return Glimpse(observation.time, (pan, tilt), centroid, boundary, view, goal, delay, period)
 
     def _swings_after(self, glimpse: Glimpse) -> Angles | None:
         """The centroid by which it may go the long way round now."""

@@ -6,10 +6,9 @@ from wisecam_core import Angles, Rig
 from wisecam_core.geometry import to_plane
 from wisecam_policy.alpha_beta import AlphaBetaFilter
 from wisecam_policy.controller import Controller
-from wisecam_policy.glimpse import Glimpse
+from wisecam_policy.glimpse import USUAL_PERIOD, Glimpse
 
 _LEAST_ROOM = 0.25  # of the half-view, so that a person who fills the picture does not cause endless moves
-_USUAL_PERIOD = 0.1  # s; if frames come more seldom, it must look ahead to the next
 _BLIND_PURSUIT = 0.6  # s for which an unseen person is assumed to walk on
 
 
@@ -28,11 +27,10 @@ class Lazy(Controller):
 
     def _forget(self) -> None:
         self._pace: AlphaBetaFilter | None = None
-        self._size, self._last_frame = [0.0, 0.0], math.inf
+        self._size = [0.0, 0.0]
 
     def _steer(self, glimpse: Glimpse) -> Angles | None:
         frame = [math.tan(view / 2) for view in glimpse.view]
-        late, self._last_frame = max(glimpse.time - self._last_frame - _USUAL_PERIOD, 0.0), glimpse.time
         if glimpse.centroid is not None:
             self._pace = self._pace or AlphaBetaFilter(glimpse.time, glimpse.centroid)
             self._pace.update(glimpse.time, glimpse.centroid)
@@ -40,7 +38,7 @@ class Lazy(Controller):
             self._size = [abs(outer[axis] - middle[axis]) / frame[axis] for axis in (0, 1)]
         if self._pace is None or glimpse.time - self._pace.time > _BLIND_PURSUIT:
             return None
-        soon = self._pace.at(glimpse.time + glimpse.delay + late + 0.5 * (1 - self.economy))
+        soon = self._pace.at(glimpse.time + glimpse.delay_for(USUAL_PERIOD) + 0.5 * (1 - self.economy))
         goal = list(glimpse.goal)
         for axis, offset in enumerate(to_plane(glimpse.goal, soon)):
             room = max(0.9 + 0.16 * self.economy - self._size[axis], _LEAST_ROOM)

@@ -27,7 +27,7 @@ from wisecam_ros.controls import serve
 from wisecam_ros.conversions import from_command, header, under
 from wisecam_ros.stage import Stage
 
-_LAST_WORDS = 0.2  # s
+_LAST_WORDS, _SAVES_EVERY = 0.2, 2.0  # s
 _log = logging.getLogger(__name__)
 
 
@@ -42,7 +42,7 @@ class PolicyNode(Stage[PolicySettings]):
         self._keeper: PathKeeper | None = None
         self._send_paths, self._send_pace = self.sender(topics.PATHS), self.sender(topics.PACE)
         self._learned: LearnedActor | None = None
-        self._arrived: queue.SimpleQueue[Actor] = queue.SimpleQueue()
+        self._arrived: queue.SimpleQueue[Actor | None] = queue.SimpleQueue()
         self._restore_controls(head_is_paused=False)
         self.listen(topics.HEAD_STATE, self._on_head)
         self.listen(topics.CRITICAL_POINTS, self._on_points)
@@ -59,20 +59,25 @@ class PolicyNode(Stage[PolicySettings]):
         self.work(self._load_actors)
         self.work(self._save)
 
+    def close(self) -> None:
+        self.closing.set()
+        if hasattr(self, "_arrived"):
+            self._arrived.put(None)
+            self._unsaved.set()
+        super().close()
+
     def _load_actors(self) -> None:
         """Apart from the decisions, which go on with the old actor meanwhile."""
-        while not self.closing.wait(1.0):
-            while not self._arrived.empty():
-                try:
-                    content = bytes(self._arrived.get().onnx)
-                    self._learned = receive_actor(content) if content else None
-                except WiseCamError as error:
-                    self.get_logger().error(f"keeping the actor in use: {error}")
+        for actor in iter(self._arrived.get, None):
+            try:
+                self._learned = receive_actor(bytes(actor.onnx)) if actor.onnx else None
+            except WiseCamError as error:
+                self.get_logger().error(f"keeping the actor in use: {error}")
 
     def _save(self) -> None:
         """Apart from the decisions too, since a busy card can take seconds."""
         while not self.closing.is_set() or self._unsaved.is_set():
-            if self._unsaved.wait(0.5):
+            if self._unsaved.wait(_SAVES_EVERY):
                 self._unsaved.clear()
                 self._saved.save(self._policy.controls.paused, self._policy.controls.economy, self._policy.armed)
             if self._keeper:

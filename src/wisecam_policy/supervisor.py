@@ -78,7 +78,7 @@ class Supervisor:
     def patience(self, observation: Observation) -> float:
         """After a decision: for how many seconds the next can wait."""
         rig, controller = self.controller.rig, self.controller
-        view, delay = observation.view or (rig.hfov, rig.vfov), self._delay(observation)
+        view, delay = observation.view or (rig.hfov, rig.vfov), rig.delay_at(observation.age)
         if self.state is State.TRACKING and (not controller.moves_at_the_edge or controller.zoom.cap > 1):
             return 0.0
         least = min(_OF_THE_DELAY * delay, _SLOWEST)
@@ -204,9 +204,5 @@ class Supervisor:
         if goal is None:
             return HOLD
         rig, self._goal = self.controller.rig, goal
-        self._settled_at = observation.time + self._delay(observation) + rig.move_time(observation.gaze, goal)
+        self._settled_at = observation.time + rig.delay_at(observation.age) + rig.move_time(observation.gaze, goal)
         return Command(goal)
-
-    def _delay(self, observation: Observation) -> float:
-        rig = self.controller.rig
-        return rig.delay if observation.age is None else rig.command_delay + observation.age

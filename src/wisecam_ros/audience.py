@@ -10,6 +10,7 @@ from rclpy.node import Node
 from wisecam_ros.topics import Topic
 
 _COUNT_EVERY, _ASK_EVERY = 0.9, 30.0  # s; the second for one listener who has taken another's place
+_ASK_STRANGERS_EVERY = 3.0  # s; a node's name may be discovered later than its subscription
 
 
 class Audience:
@@ -24,10 +25,11 @@ class Audience:
         """Asking who listens takes ten times as long as counting them."""
         if (now := time.monotonic()) - self._counted_at > _COUNT_EVERY:
             self._counted_at, counts = now, [self._node.count_subscribers(name) for name, _ in self._topics]
-            if counts != self._counts or now - self._asked_at > _ASK_EVERY:
+            if counts != self._counts or now - self._asked_at > (
+                _ASK_STRANGERS_EVERY if self._is_there else _ASK_EVERY
+            ):
                 self._is_there = any(self._has_strangers(*topic) for topic in self._topics)
-                # A node's name may be discovered later than its subscription.
-                self._counts, self._asked_at = counts, now - self._is_there * 0.9 * _ASK_EVERY
+                self._counts, self._asked_at = counts, now
         return self._is_there
 
     def _has_strangers(self, topic: str, ours: str) -> bool:

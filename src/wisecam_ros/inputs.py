@@ -76,7 +76,9 @@ class Intake:
 
     @classmethod
     def of(cls, stage: Stage[Any]) -> Intake:
-        return cls._shared.setdefault(stage.shortcut or stage, Intake())
+        if (owner := stage.shortcut or stage) not in cls._shared:
+            cls._shared[owner] = Intake()
+        return cls._shared[owner]
 
     def take(self, image: Image, info: CameraInfo) -> Frame:
         if image is not self.image:

@@ -25,9 +25,14 @@
   </participant>
   <!-- Where the system allows only a small socket buffer, parts of a frame are dropped, and must be sent again soon. -->
   <data_writer profile_name="wisecam" is_default_profile="true">
+    <topic><resourceLimitsQos><allocated_samples>1</allocated_samples></resourceLimitsQos></topic>
     <times>
       <heartbeatPeriod><sec>0</sec><nanosec>25000000</nanosec></heartbeatPeriod>
       <nackResponseDelay><sec>0</sec><nanosec>500000</nanosec></nackResponseDelay>
     </times>
   </data_writer>
+  <!-- Each topic's and service's end would otherwise take room for a hundred messages at once. -->
+  <data_reader profile_name="wisecam" is_default_profile="true">
+    <topic><resourceLimitsQos><allocated_samples>1</allocated_samples></resourceLimitsQos></topic>
+  </data_reader>
 </profiles>

@@ -14,7 +14,7 @@ from wisecam_core.arrays import Array, Picture
 from wisecam_core.geometry import optical_axes
 from wisecam_sim.places import Block, Place
 from wisecam_vision.camera_model import CameraModel
-from wisecam_vision.intake import smooth_lookup
+from wisecam_vision.undistortion import smooth_lookup
 
 _REACH = math.radians(125)  # from straight down; the sky or ceiling goes on beyond
 _LIGHT = (0.94, 0.82, 1.0)  # on faces across x, y and z

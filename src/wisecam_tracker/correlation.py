@@ -37,7 +37,7 @@ _UNCOVERED, _FILLED = 0.05, 0.15  # covered shares of a box; a new one under the
 _CHALLENGE_EVERY, _LONGEST_DOUBT, _ALONE_AFTER, _PASSING = 0.1, 3.0, 0.3, 2.0  # s
 _APART, _MORE_ALIKE, _FAR_MORE_ALIKE = 0.2, 0.025, 0.2  # a rival's overlap, and its lead in likeness
 _IN_REACH = 1.0  # a new shape's surprise
-AT_EASE, _AT_EASE_AFTER = 0.47, 0.6  # s between frames of someone plain to see, and s for which they have been
+_AT_EASE, _AT_EASE_AFTER = 0.47, 0.6  # s between frames of someone plain to see, and s for which they have been
 _SHELTERED_FOR = 3.0  # s unseen for which the background is not learned where the target should be
 
 
@@ -91,7 +91,7 @@ class CorrelationTracker(Tracker):
 
     @property
     def patience(self) -> float:
-        return min(self._motion.patience, AT_EASE) if self._age > _AT_EASE_AFTER and self._is_plain else 0.0
+        return min(self._motion.patience, _AT_EASE) if self._age > _AT_EASE_AFTER and self._is_plain else 0.0
 
     @property
     def _is_plain(self) -> bool:
@@ -227,7 +227,7 @@ class CorrelationTracker(Tracker):
         emptiness = known * max(1 - moving / _FILLED, 0.0)
         return min(max(_SHAPE * shape + _COLOUR * colour - _EMPTINESS * emptiness, 0.0), 1.0)
 
-    def _rescaled(self, scene: BackgroundModel, box: Box) -> tuple[Box, Array]:
+    def _rescaled(self, scene: BackgroundModel, box: Box) -> tuple[Box, Array | None]:
         ladder = self._scale.spectrum(scene, box)
         growth = self._scale.growth(ladder) ** (_CROWD_GROWTH if self._body.crowded else 1.0)
         self._body.grow(growth)

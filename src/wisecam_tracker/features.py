@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from wisecam_core import Box
+from wisecam_core import Box, Frame
 from wisecam_core.arrays import Array, Picture
 from wisecam_core.geometry import scale_box
 from wisecam_vision.background import BackgroundModel
@@ -24,11 +24,21 @@ def cut(picture: Picture, window: Box, size: tuple[int, int], border: int = cv2.
     return cv2.warpAffine(picture, to_picture, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=border)
 
 
+def cut_from_frame(frame: Frame, window: Box, size: tuple[int, int]) -> Picture:
+    """Takes only the pixels that it needs. Those at the picture's edge go on beyond it."""
+    (left, top, width, height), lens = window, frame.lens
+    columns, rows = (
+        slice(min(max(int(start) - 1, 0), room - 1), max(int(start + side) + 2, 1))
+        for start, side, room in ((left, width, lens.width), (top, height, lens.height))
+    )
+    return cut(frame.pixels[rows, columns], (left - columns.start, top - rows.start, width, height), size)
+
+
 def patch(scene: BackgroundModel, window: Box, size: tuple[int, int]) -> Picture:
     """From the small picture where that has detail enough, because it does not alias."""
     if window[3] * scene.scale > _DETAILED * size[1]:
         return scene.evenly_exposed(cut(scene.small, scale_box(window, scene.scale), size))
-    return scene.evenly_exposed(cut(scene.frame.picture, window, size))
+    return scene.evenly_exposed(cut_from_frame(scene.frame, window, size))
 
 
 def gradients(picture: Picture) -> Array:

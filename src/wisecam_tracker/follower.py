@@ -72,7 +72,7 @@ class Follower:
         if self._chooser.is_busy or selection or not views or frame.lens != views[-1][1]:
             self._busy_at = frame.stamp
         dozes = frame.stamp - self._busy_at > DOZES_AFTER and math.dist(reported, self.scene.gaze or reported) < 1e-4
-        if dozes and (frame.stamp - self.scene.frame.stamp < DOZING_PERIOD or self._is_repeated(frame)):
+        if dozes and (frame.stamp - self.scene.frame.stamp < DOZING_PERIOD or frame.repeats(self.scene.frame)):
             views.append((frame.stamp, frame.lens, gaze := views[-1][2]))
             return self._report(frame, gaze, reported, None, zoom)
         self.scene.see(frame, reported)
@@ -96,9 +96,6 @@ class Follower:
             wanted_crop=self._chooser.wanted_crop(),
             pace=self._pace(frame.stamp, sighting),
         )
-
-    def _is_repeated(self, frame: Frame) -> bool:
-        return frame.picture is self.scene.frame.picture
 
     def _pace(self, stamp: float, sighting: Sighting | None) -> Pace:
         if sighting or self.scene.is_being_turned or self._stirred_at == -math.inf:

@@ -22,7 +22,7 @@ class FreezeGuard:
         self._gaze: Angles = (0.0, 0.0)
 
     def is_frozen(self, frame: Frame, reported: Angles) -> bool:
-        sample = frame.picture[3::8, 3::8, 1]
+        sample = frame.pixels[3::8, 3::8][..., 1]
         if self._sample is not None and np.array_equal(sample, self._sample) and np.ptp(sample) > _BLANK:
             return math.dist(reported, self._gaze) > _TURNED
         self._sample, self._gaze = sample.copy(), reported

@@ -37,7 +37,7 @@ class TrackerNode(Stage[TrackerSettings]):
     def __init__(self, arguments: list[str] | None = None) -> None:
         super().__init__("tracker", TrackerSettings, arguments)
         self._follower, self._steady = Follower(self.settings, Intake.of(self).motion), Intake.of(self).clock
-        self._send = self.sender(topics.CRITICAL_POINTS)
+        self._send, self._send_pace = self.sender(topics.CRITICAL_POINTS), self.sender(topics.PACE)
         self._portraits, self._portrayed_at = self.create_publisher(*topics.PORTRAIT), 0.0
         self._poses = PoseInput(self, topics.JOINT_STATES)
         self._offered: list[msg.Detections] = []
@@ -93,6 +93,7 @@ class TrackerNode(Stage[TrackerSettings]):
         if time.monotonic() - self._tracked_at > NO_VIDEO_AFTER:  # or it would act whenever the video is back
             return Result(False, "there is no video")
         self._selection = replace(selection, stamp=selection.stamp or self._now())
+        self._send_pace(msg.Pace(header=header(self._now(), "")))  # it acts with the next frame, which must not wait
         return Result()
 
     def _on_frame(self, frame: Frame, stamp: float) -> None:

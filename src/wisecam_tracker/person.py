@@ -20,7 +20,7 @@ from wisecam_tracker.track import Seen
 from wisecam_tracker.tracker import Sighting, Verdict
 from wisecam_vision.background import BackgroundModel
 
-_LOOK_EVERY, _ALONE_EVERY, _ANSWERS_WITHIN, _SEARCHES_AFTER = 0.15, 0.55, 2.0, 0.5  # s
+_LOOK_EVERY, _ALONE_EVERY, _ANSWERS_WITHIN, _SEARCHES_AFTER = 0.15, 0.65, 2.0, 0.5  # s
 _CLEAR_FOR = 0.3  # s
 _VOUCHES_FOR, _IN_COMPANY = 1.0, 0.16  # s: that a look counts for, and between frames while others are close
 _BESIDE, _BESIDE_ALONE, _ABOVE = 0.65, 1.1, 0.3  # see `Crop.around`; wide enough to know a neighbour before they meet
@@ -141,8 +141,12 @@ class PersonTracker(CorrelationTracker):
         if self._network.state != NetworkState.ON or not (crop := self.wanted_crop(scene)):
             return sighting
         crop = crop if self._network.takes_crops else Crop.whole(scene.frame.lens)
-        found = self._network.recognise(scene.frame.picture, crop)
+        found = self._network.recognise(scene.frame.pixels, crop)
         return self.correct(Detections(scene.frame.stamp, found, NetworkState.ON, crop), [scene], sighting).sighting
+
+    def _rescaled(self, scene: BackgroundModel, box: Box) -> tuple[Box, Array | None]:
+        """The network tells their size, while it sees them."""
+        return (box, None) if scene.frame.stamp - self._confirmed_at < _VOUCHES_FOR else super()._rescaled(scene, box)
 
     def _searches(self, scene: BackgroundModel) -> bool:
         """That may end on a neighbour, so the network has its turn first."""

@@ -10,7 +10,7 @@ from wisecam_core.arrays import Array, Picture
 from wisecam_core.geometry import box_middle, carry_box
 from wisecam_core.messages import pair
 from wisecam_detector.detection import Detection
-from wisecam_tracker.features import cut
+from wisecam_tracker.features import cut_from_frame
 from wisecam_vision.background import BackgroundModel
 
 _BELIEVED, _MISS, _MOST_EVIDENCE = 1.2, 0.4, 2.0  # sums of scores, and what a look that misses them takes away
@@ -98,4 +98,4 @@ def _change(before: Picture | None, now: Picture | None) -> tuple[float, float]:
 
 def _surround(scene: BackgroundModel, box: Box) -> Picture:
     window = box[0] - box[2], box[1], 3 * box[2], box[3]
-    return cv2.blur(cv2.cvtColor(cut(scene.frame.picture, window, _SURROUND), cv2.COLOR_BGR2GRAY), (3, 3))
+    return cv2.blur(cv2.cvtColor(cut_from_frame(scene.frame, window, _SURROUND), cv2.COLOR_BGR2GRAY), (3, 3))

@@ -14,7 +14,7 @@ from wisecam_core.files import digest
 from wisecam_core.geometry import scale_box
 from wisecam_detector.reid import ReidModel
 from wisecam_tracker.appearance import BINS, band_colours, colour_bins
-from wisecam_tracker.features import cut, patch
+from wisecam_tracker.features import cut, cut_from_frame, patch
 from wisecam_vision.background import BackgroundModel
 from wisecam_vision.lighting import is_grey
 
@@ -47,7 +47,7 @@ def look(scene: BackgroundModel, box: Box) -> Array:
 def portrait(scene: BackgroundModel, box: Box) -> Picture:
     """BGRA; transparent where the background shows."""
     showing = cut(scene.background_showing, scale_box(box, scene.scale), _PORTRAIT_SIZE)
-    return np.dstack([cut(scene.frame.picture, box, _PORTRAIT_SIZE), ~showing])
+    return np.dstack([cut_from_frame(scene.frame, box, _PORTRAIT_SIZE), ~showing])
 
 
 def as_look(embedding: Array | None, least_cosine: float) -> Array | None:

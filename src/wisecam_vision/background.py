@@ -170,7 +170,7 @@ class BackgroundModel:
 
     def is_moth(self, box: Box) -> bool:
         """Of a tight box around some foreground."""
-        return box[3] < _SLIM * box[2] and glare(self.frame.picture, box) > _MOTH
+        return box[3] < _SLIM * box[2] and glare(self.frame.pixels, box) > _MOTH
 
     def is_below(self, box: Box) -> bool:
         """Under the camera, a person's shape changes beyond any rule."""

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from wisecam_core import Box
-from wisecam_core.arrays import Array, Picture
+from wisecam_core.arrays import Array, Picture, Pixels
 from wisecam_core.geometry import box_slices
 
 _SAMPLE = np.s_[6::16, 6::16]
@@ -52,7 +52,7 @@ def is_grey(picture: Picture) -> bool:
     return bool(np.abs(sample[..., 0] - sample[..., 2]).mean() < 2.0)
 
 
-def glare(picture: Picture, box: Box) -> float:
+def glare(picture: Pixels, box: Box) -> float:
     """The share of the box that is one even, bright spot, as whatever is close to a lamp and out of focus."""
     inside = picture[box_slices(box)]
     inside = inside if inside.ndim == 2 else inside.min(axis=2)  # a lamp's light is white

@@ -101,6 +101,7 @@ class ViewerNode(Stage[ViewerSettings]):
 
     def _take_frames_if_watched(self) -> None:
         watched = self._overlays.get_subscription_count() or (self._page and self._page.watched)
+        self._status.is_watched = bool(watched)
         if watched and not self._input:
             self._input = FrameInput(self, self._on_frame)
         elif self._input and not watched:

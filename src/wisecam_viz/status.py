@@ -25,6 +25,7 @@ class Status:
         self.command: Any = None
         self.controls: Any = None
         self.settings, self.zones, self.disk_trouble = ViewerSettings(), SetZones((), ()), ""
+        self.is_watched = False  # then no frame is skipped
         self._daily = DailyUse()
         self.goal: Angles | None = None
         self.trail: deque[Angles] = deque(maxlen=300)
@@ -60,7 +61,8 @@ class Status:
         if self.points and points.target not in (0, self.points.target):
             self.trail.clear()
         if self.points:
-            self._waits.append(max(now - self._frames_at[-1] - min(self.points.patience, NO_VIDEO_AFTER), 0.0))
+            excused = 0.0 if self.is_watched else min(self.points.patience, NO_VIDEO_AFTER)
+            self._waits.append(max(now - self._frames_at[-1] - excused, 0.0))
         self.points = points
         self._frames_at.append(now)
         if points.seen:

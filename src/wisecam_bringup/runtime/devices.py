@@ -1,6 +1,6 @@
 """Plugs a real device or its emulation into the camera node and the driver node."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from wisecam_camera.node import CameraNode
 from wisecam_camera.source import FrameSource
@@ -15,8 +15,10 @@ from wisecam_ptz_driver.opening import open_head
 from wisecam_ptz_driver.settings import DriverSettings
 from wisecam_ros import topics
 from wisecam_ros.inputs import PoseInput
-from wisecam_ros.joints import RobotJoints
 from wisecam_ros.stage import Stage
+
+if TYPE_CHECKING:
+    from wisecam_ros.joints import RobotJoints
 
 
 def camera_node(arguments: list[str] | None = None) -> CameraNode:
@@ -38,7 +40,9 @@ def _open_virtual(node: CameraNode) -> FrameSource:
     return VirtualSource(camera, PoseInput(node, topics.TRUE_POSE), node.settings.video_delay, node.now)
 
 
-def robot_joints(stage: Stage[Any], settings: JointSettings) -> RobotJoints:
+def robot_joints(stage: Stage[Any], settings: JointSettings) -> "RobotJoints":
+    from wisecam_ros.joints import RobotJoints  # other heads do without its messages
+
     controller = settings.controller, settings.controller_type, settings.tilt_first
     return RobotJoints(stage, settings.joints, settings.joint_states, *controller)
 
