@@ -1,5 +1,7 @@
 """What rosbag2 writes and expects, by way of rosbags' own writer and reader."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, Reader, StoragePlugin, Writer
@@ -51,3 +53,24 @@ def test_our_bags_tell_each_topics_qos_and_replay_under_a_prefix(start, listener
     assert {qos.reliability.name for qos in offered.values()} == {"RELIABLE"}
     assert Recording(tmp_path / "bag", share_folder()).poses.at(0.0) is not None
     assert main(["replay", str(tmp_path / "bag")]) == 0
+
+
+def test_a_long_bag_takes_no_more_memory_than_a_short_one_and_its_poses_are_right(tmp_path):
+    def held(count):
+        writer, kinds = Writer(path := tmp_path / f"{count}", version=8), STORE.types
+        with writer:
+            images = writer.add_connection("/image_raw", "sensor_msgs/msg/CompressedImage", typestore=STORE)
+            writer.write(images, 0, b"")
+            joints = writer.add_connection("/joint_states", "sensor_msgs/msg/JointState", typestore=STORE)
+            for second in range(count):
+                header = kinds["std_msgs/msg/Header"](kinds["builtin_interfaces/msg/Time"](second, 0), "")
+                pose = kinds[joints.msgtype](header, ["pan", "tilt"], np.array([second / 1e4, 0.1]), *np.zeros((2, 0)))
+                writer.write(joints, (count - second) * 10**9, STORE.serialize_cdr(pose, joints.msgtype))
+        tracemalloc.start()
+        poses, most = Recording(path, share_folder()).poses, tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        found = [poses.at(stamp)[0] for stamp in (-5, 3, 7.5, 1e6)]
+        assert found == pytest.approx([0, 3e-4, 7.5e-4, (count - 1) / 1e4])
+        return most
+
+    assert held(10) + 500_000 > held(5000)

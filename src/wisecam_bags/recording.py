@@ -3,7 +3,7 @@
 import json
 import logging
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from types import SimpleNamespace
@@ -13,11 +13,11 @@ import numpy as np
 from rosbags.serde import SerdeError
 
 from wisecam_bags.definitions import typestore
+from wisecam_bags.index import ByStamp, Index, RecordedPoses
 from wisecam_bags.reader import Bag, Record
-from wisecam_core import Angles, WiseCamError
+from wisecam_core import WiseCamError
 from wisecam_core.arrays import Array
 from wisecam_core.controls import SetZones
-from wisecam_core.head import PoseHistory
 from wisecam_core.images import to_picture
 from wisecam_core.messages import to_pose, to_seconds, to_zoom
 from wisecam_vision.camera_info import from_message
@@ -41,25 +41,21 @@ _NEWER_FIELDS: dict[str, dict[str, Any]] = {
     "wisecam/msg/Detections": {"shares_turn": False, "network": "", "crop": (0.0,) * 5, "differenced": True},
 }
 _BY_STAMP = ("CameraInfo", "CriticalPoints", "Detections", "RotationCommand")
+_SMALL = *_BY_STAMP, "JointState", "HeadState", "Actor", "Paths", "Zones"
 
 
 class Recording:
-    """Topics are found by their types, whatever their names. All but the images is read at once."""
+    """Topics are found by their types, whatever their names. All but the images is indexed at once."""
 
     def __init__(self, path: Path, share: Path, image_topic: str = "") -> None:
-        self._bag, images, small = Bag(path), Counter[str](), []
+        self._bag, index, images, infos = Bag(path), Index(), Counter[str](), set[str]()
         for record in self._bag:
             if record.type in _IMAGES:
                 images[record.topic] += 1
-            elif record.type.rpartition("/")[2] in (
-                *_BY_STAMP,
-                "JointState",
-                "HeadState",
-                "Actor",
-                "Paths",
-                "Zones",
-            ) or record.topic.endswith(SETTINGS_TOPIC):
-                small.append(record)
+            elif record.type.rpartition("/")[2] in _SMALL or record.topic.endswith(SETTINGS_TOPIC):
+                index.keep(record)
+                if record.type.endswith("CameraInfo"):
+                    infos.add(record.topic)
         self._store, self.image_topic = typestore(share, self._bag.definitions), _choose(images, image_topic, path)
         self.settings: dict[str, dict[str, Any]] = {}
         self.head: Any = None
@@ -67,23 +63,29 @@ class Recording:
         self.actors: list[bytes] = []  # that the learner sent, as ONNX
         self.paths: list[Array] = []  # the path memory, each time that it changed
         self.zones: list[tuple[float, SetZones]] = []  # each for the frames after that stamp
-        self.poses = PoseHistory(seconds=float("inf"))
-        self._poses: list[tuple[float, Angles, float]] = []
-        self.by_stamp: dict[str, dict[float, Any]] = defaultdict(dict)
+        self.poses, self.by_stamp = (
+            RecordedPoses(index),
+            {kind: ByStamp(index, kind, self._decode) for kind in _BY_STAMP},
+        )
+        self.networks: set[str] = set()  # the states that the detector's was in
+        self.shares_turn = True  # the detector and the tracker were in one process
+        self.used_actors: set[str] = set()  # their digests
         camera = self.image_topic.removesuffix("/compressed").rpartition("/")[0]
-        infos = {record.topic for record in small if record.type.endswith("CameraInfo")}
-        for record in small:
+        for number, record in index:
             if record.topic not in infos or len(infos) == 1 or record.topic.rpartition("/")[0] == camera:
-                self._note(record)
-        for entry in sorted(self._poses):
-            self.poses.add(*entry)
+                self._note(number, record)
 
-    def _note(self, record: Record) -> None:
+    def _note(self, number: int, record: Record) -> None:
         kind = record.type.rpartition("/")[2]
         if record.topic.endswith("true_pose") or (message := self._decode(record)) is None:
             return
         if kind in _BY_STAMP:
-            self.by_stamp[kind][to_seconds(message.header.stamp)] = message
+            self.by_stamp[kind].add(to_seconds(message.header.stamp), number)
+            if kind == "Detections":
+                self.networks.add(message.network)
+                self.shares_turn &= message.shares_turn
+            elif kind == "RotationCommand":
+                self.used_actors.add(message.actor)
         elif kind == "HeadState":
             self.head = self.head or message
         elif kind == "Actor":
@@ -98,7 +100,7 @@ class Recording:
             self.settings = json.loads(message.data)["nodes"]
             self._prefix = self.settings.get("driver", {}).get("prefix", "")
         elif pose := to_pose(message, self._prefix):
-            self._poses.append((to_seconds(message.header.stamp), pose, to_zoom(message, self._prefix)))
+            self.poses.add(to_seconds(message.header.stamp), pose, to_zoom(message, self._prefix))
 
     def frames(self, hfov: float) -> Iterator[RawFrame]:
         """`hfov` serves where the bag has no calibrated camera_info."""

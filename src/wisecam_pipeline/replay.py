@@ -1,5 +1,6 @@
 """Runs a bag through today's pipeline, with no motor attached."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -27,19 +28,19 @@ class Replay(Pipeline):
     def __init__(self, recording: Recording, config: Config, economy: float | None, learned: bool = True) -> None:
         """An `economy` replaces the recorded one. Unless `learned`, the learner's recorded actors are left out."""
         self._recording, self._recorded, self._economy = recording, recording.by_stamp, economy
-        self.shares_turn = all(one.shares_turn for one in self._recorded["Detections"].values())
+        self.shares_turn = recording.shares_turn
         self._uses_default = config.detector.uses_default_network
         if self._uses_default and not self._recorded["Detections"]:  # another program's bag
             weights.try_to_fetch()
         super().__init__(config)
-        if any(one.network == NetworkState.ON for one in self._recorded["Detections"].values()):
+        if NetworkState.ON in recording.networks:
             self.detector.network.insist()
         self.poses, self.head = recording.poses, recording.head or assumed_head()
-        used = {decision.actor for decision in self._recorded["RotationCommand"].values()}
+        used = recording.used_actors
         self._actors = {digest(one): receive_actor(one) for one in recording.actors if learned and digest(one) in used}
         self._paths = {digest(one.tobytes()): one for one in recording.paths}
         self._faithful, self._detected = bool(self._recorded["CriticalPoints"]), dict[float, Detections]()
-        self._to_detect = dict(self._recorded["Detections"])
+        self._has_decisions, self._detected_at = bool(self._recorded["RotationCommand"]), math.nan
         at_first = TrackerSettings.checked("tracker", recording.settings.get("tracker", {}))
         self._zones = list(recording.zones) if config.tracker.zones == at_first.zones else []  # unless others are tried
         self._goal: Angles | None = None  # the one that the real head had
@@ -103,7 +104,7 @@ class Replay(Pipeline):
         if not self._faithful:
             return super().detect(frame)
         self.detector.looks_at(frame.stamp, *self._wanted)
-        if told := self._to_detect.pop(self._stamp, None):
+        if self._stamp != self._detected_at and (told := self._recorded["Detections"].get(self._stamp)):
             # The network looks where it looked then, and only once it had been fetched.
             network, self.detector.differences = self.detector.network.state, told.differenced
             network = NetworkState.OFF if told.network != NetworkState.ON and self._uses_default else network
@@ -111,9 +112,9 @@ class Replay(Pipeline):
             if network == NetworkState.ON and told.recognised:
                 crop = Crop.of(told.crop) or Crop.whole(frame.lens)
                 detections = self.detector.recognise(frame, replace(detections, crop=crop))
-            self._detected[self._stamp] = detections
+            self._detected[self._stamp], self._detected_at = detections, self._stamp
         return None
 
     def _was_missed(self) -> bool:
         """By the policy at the time."""
-        return self._faithful and self._decision is None and bool(self._recorded["RotationCommand"])
+        return self._faithful and self._decision is None and self._has_decisions

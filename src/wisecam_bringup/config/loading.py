@@ -84,7 +84,7 @@ def plan_replay(bag: Path, config: Path | None, changes: Sequence[str]) -> tuple
                 raise WiseCamError(
                     f"the bag was made with {node}.{name}={recorded[name]}; give a copy with --set, or none"
                 )
-    told = {one.network for one in recording.by_stamp["Detections"].values()}
+    told = recording.networks
     if told and NetworkState.ON not in told and not values["detector"].get("model"):  # it was made on motion alone
         values["detector"]["model"] = "none"
     if (policy := values["policy"]) and "path_memory" not in policy:  # 0.2 had none, and another actor
