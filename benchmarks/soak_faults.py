@@ -1,10 +1,10 @@
-"""The graph on two hosts, over real DDS, with one fault after another. Needs root, iproute2 and libfaketime.
+"""The graph on two hosts, over real DDS, with one fault after another.
 
     unshare -n python benchmarks/soak_faults.py [MINUTES] [--json FILE]
 
 The camera and the driver are on one host; the others are on a second, whose clock is an hour ahead. The cable between
 them always loses 2% of its packets. Each node is a process, started again as a launch would. With 0 minutes, each
-fault comes once.
+fault comes once. The person network, clips and MQTT are on. It needs root, iproute2, libfaketime and mosquitto.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ import tempfile
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,7 @@ import numpy as np
 import rclpy
 from sensor_msgs.msg import CompressedImage
 
+from broker import broker
 from memory import own_megabytes
 from two_hosts import Cable
 from wisecam_bringup.config.loading import load
@@ -55,11 +57,14 @@ class Bench:
         shutil.copy(actor_path("wisecam"), self.model)
         changes = ["camera.source=topic", "camera.topic=/bench/image/compressed", "camera.compressed=true"]
         changes += ["camera.video_delay=0.05", f"policy.model={self.model}"]
+        self._closers = ExitStack()
+        changes += [*self._closers.enter_context(broker(folder, self.cable.far_side)), f"recorder.clips={folder}/clips"]
         self.plans = {node.node: node for node in load("sim", changes=changes).nodes()}
         self._leads = {True: 0, False: 3600}  # of the near and the far host's clocks
         self.jump_clock(near=True, seconds=0)
         self.jump_clock(near=False, seconds=0)
         os.environ |= {NETWORK_VARIABLE: "1", "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
+        os.environ["XDG_STATE_HOME"] = str(folder)
         os.environ.pop("FASTRTPS_DEFAULT_PROFILES_FILE", None)
         expect_lost_packets()
         rclpy.init()
@@ -129,6 +134,10 @@ class Bench:
             process.terminate()
         for process in self.processes.values():
             process.wait()
+        self._closers.close()
+
+    def clips(self) -> int:
+        return len(list(self._folder.rglob("*.mp4")))
 
     def _respawn(self) -> None:
         for name, process in self.processes.items():
@@ -212,7 +221,7 @@ def soak(bench: Bench, minutes: float) -> dict[str, Any]:
     return {
         **{"minutes": (time.monotonic() - began) / 60, "recoveries": recoveries, "crashes": bench.crashes},
         **{"beyond_limits": bench.beyond_limits, "megabytes_over_the_cable": bench.cable.carried / 1e6},
-        "hangs": bench.hangs,
+        **{"hangs": bench.hangs, "clips": bench.clips()},
         "memory_growth": {name: now / warm[name] - 1 for name, now in bench.megabytes().items()},
     }
 

@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from wisecam_bringup.config.loading import load
 from wisecam_camera.settings import CameraSettings, lens_parameters
 from wisecam_core import Lens, WiseCamError
+from wisecam_tracker.features import cut, cut_from_frame
 from wisecam_vision.camera_info import read_yaml, to_fields, to_yaml
 from wisecam_vision.camera_model import CameraModel
-from wisecam_vision.intake import RawFrame, scaled_down, take_in, upright
+from wisecam_vision.intake import RawFrame, reduced, scaled_down, shrink, take_in, upright
 
 STORED = Path(__file__).parent / "stored"
 BARREL = CameraModel.from_view((704, 576), *np.radians([100, 56]), (0.51, 0.48), (0.02, 0.0, 0.0, 0.0), "equidistant")
@@ -152,3 +153,16 @@ def test_a_calibration_with_a_lens_opens_and_agrees_with_its_camera_info():
     camera, told = stored("0.3")["camera"].model(), read_yaml(STORED / "calibration_0.3/yard.camera_info.yaml")
     assert np.degrees(camera.view) == pytest.approx((80, 60.5), abs=0.5)
     assert camera.to_rays(PIXELS) == pytest.approx(told.to_rays(PIXELS), abs=3e-4)
+
+
+SCENERY = cv2.resize(np.random.default_rng(0).integers(0, 256, (15, 20, 3), np.uint8), (320, 240))
+windows = st.tuples(st.floats(-150, 400), st.floats(-150, 300), st.floats(2, 200), st.floats(2, 200))
+
+
+@given(cameras, windows)
+def test_a_part_or_a_small_copy_of_a_frame_shows_what_the_whole_does(camera, window):
+    frame = take_in(RawFrame(SCENERY, 0.0, camera))
+    part, small = cut_from_frame(frame, window, (24, 40)), reduced(frame, 128)
+    assert cv2.absdiff(part, cut(frame.picture, window, (24, 40))).max() <= 1
+    assert cv2.absdiff(small, shrink(frame.picture, max(small.shape))).mean() < 2
+    assert frame.pixels[500:600, 0:10].size == 0

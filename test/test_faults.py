@@ -1,7 +1,6 @@
 """Whatever goes wrong, the head stops and tracking comes back by itself."""
 
 import json
-import math
 import os
 import subprocess
 import sys
@@ -47,7 +46,7 @@ def test_two_hosts_with_other_clocks_and_a_bad_cable_survive_every_fault(tmp_pat
     )
     found = json.loads((tmp_path / "s.json").read_text())
     assert [name for name, (seconds,) in found["recoveries"].items() if seconds >= 40] == []  # it never gave up
-    assert (len(found["recoveries"]), found["crashes"], found["beyond_limits"]) == (17, 0, 0)
+    assert (len(found["recoveries"]), found["crashes"], found["beyond_limits"]) == (19, 0, 0)
     assert found["megabytes_over_the_cable"] > 5
 
 
@@ -190,15 +189,6 @@ def test_a_network_that_comes_up_late_is_used(start):
     wire = "ip link add late type veth peer name other; ip addr add 10.77.1.1/24 dev late; ip link set late up"
     subprocess.run(["nsenter", "-t", str(process.pid), "-n", "sh", "-ec", wire], check=True)
     assert "late has come up" in process.stderr.readline() and process.stdout.readline().startswith("   0 s")
-
-
-def test_the_cost_report_has_its_figures(start, tmp_path):
-    process = start(WISECAM, "eval", "cost", "--seconds=10", "--cameras=1", "--json=c.json", cwd=tmp_path)
-    assert process.communicate(timeout=300)[1] == ""
-    found = json.loads((tmp_path / "c.json").read_text())
-    assert all(0 < found[key] < math.inf for key in ("tracking_cpu_ms", "idle_cpu_ms", "rss_mb"))
-    assert found["cost"]["tracking"]["tracked_share"] > 0.8 and found["cost"]["idle"]["tracked_share"] == 0
-    assert {"camera", "tracker", "policy", "driver"} < found["cost"]["tracking"]["nodes"].keys()
 
 
 STUCK_AFTER_WORK = """

@@ -6,13 +6,15 @@ import socket
 import threading
 from datetime import timedelta
 from http.server import ThreadingHTTPServer
+from importlib.metadata import files
 
 import pytest
+import zeep
 from hypothesis import given
 from hypothesis import strategies as st
 
 from wisecam_core import WiseCamError
-from wisecam_onvif import connection
+from wisecam_onvif import connection, wsdl
 from wisecam_onvif.camera import OnvifCamera
 from wisecam_onvif.discovery import Found, discover, parse_match
 from wisecam_onvif.login import Login
@@ -266,3 +268,20 @@ def test_a_camera_that_is_still_starting_is_excused_but_a_changed_password_is_no
     head.emulated._password = "another"
     with pytest.raises(WiseCamError, match="refuses the password"):
         head.run(15)
+
+
+def test_the_requests_are_those_that_the_whole_wsdl_describes():
+    places = {file.name: str(file.locate()) for file in files("onvif_zeep")}
+    wholes = [zeep.Client(places[f"{name}.wsdl"]).wsdl for name in ("devicemgmt", "media", "ptz")]
+    bindings, compared = {name: one for whole in wholes for name, one in whole.bindings.items()}, set()
+
+    def shape(kind, depth=5):
+        fields = getattr(kind, "elements", []) + getattr(kind, "attributes", []) if depth else []
+        return [str(kind.qname), *((name, shape(one.type, depth - 1)) for name, one in fields if hasattr(one, "type"))]
+
+    for name, ours in wsdl.description().bindings.items():
+        for operation, one in ours.all().items():
+            theirs = bindings[name].get(operation)
+            assert (one.soapaction, shape(one.input.body.type)) == (theirs.soapaction, shape(theirs.input.body.type))
+            compared.add(operation)
+    assert compared == wsdl.OPERATIONS

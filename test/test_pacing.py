@@ -5,6 +5,7 @@ import math
 import signal
 import time
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -23,6 +24,7 @@ from wisecam_policy.supervisor import Supervisor
 from wisecam_ros import topics
 from wisecam_sim.rigs import SERVO, STEPPER
 from wisecam_sim.scene import Scene
+from wisecam_viz.status import Status
 
 EMPTY = Pace(math.inf, until_change=True)
 YARD = np.random.default_rng(0).integers(60, 160, (360, 640), np.uint8)
@@ -137,3 +139,12 @@ def test_so_does_a_process_for_each_node(start, listener, broadcast):
         unchanged, reports = collect(listener, topics.UNCHANGED), collect(listener, topics.DIAGNOSTICS)
         wait_until(listener, lambda: len(unchanged) >= 6)
         assert [one.message for one in reports[-1].status] == ["ok"] * 3
+
+
+@pytest.mark.parametrize(("is_watched", "told"), [(False, "ok"), (True, "few frames")])
+def test_few_frames_are_no_fault_only_where_they_may_have_been_skipped(is_watched, told):
+    status, points = Status(), SimpleNamespace(target=0, seen=False, patience=math.inf, age=0.2, network="", fetched=0)
+    status.is_watched = is_watched
+    for second in range(10):
+        status.on_points(points, second)
+    assert status.diagnoses(9.5)[0].message == told

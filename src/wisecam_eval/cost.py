@@ -1,4 +1,4 @@
-"""`wisecam eval cost`: what the real graph takes of CPU, memory and time, on frames that were prepared beforehand."""
+"""`wisecam eval cost`: what WiseCam takes of CPU, memory and time, on a stream and node by node."""
 
 import json
 import subprocess
@@ -17,10 +17,13 @@ import numpy as np
 
 from wisecam_core import WiseCamError
 from wisecam_core.arrays import Picture
+from wisecam_detector import weights
 from wisecam_eval.closed_loop import ClosedLoop
 from wisecam_eval.cost_run import CAMERA, CONFIG, FPS, WARM_UP, PreparedVideo
 from wisecam_eval.report import Part, Section, Table
+from wisecam_eval.stream_cost import SIZE, stream_cost
 from wisecam_eval.study import Study
+from wisecam_eval.yardstick import LOOKS
 from wisecam_ros.conversions import JPEG_QUALITY
 from wisecam_sim.source import open_scene
 
@@ -92,8 +95,25 @@ def video_costs(video: PreparedVideo) -> dict[str, float]:
     return {"h264_decode_ms": 1e3 * (time.process_time() - began) / decoded} | rates
 
 
+def _on_a_stream(found: dict[str, Any], seconds: float) -> list[Part]:
+    busy = f"{found['busy_vs_network']:.2f} times that" if found["busy_vs_network"] else "no person network at hand"
+    rows = [
+        ["one walker", f"{found['busy_cores']:.1%}", f"decoding, and YOLOX-nano {LOOKS} times a second", busy],
+        ["empty scene", f"{found['idle_cores']:.1%}", "decoding", f"{found['idle_vs_decode']:.2f} times that"],
+    ]
+    return [
+        f"`wisecam run stepper` for {seconds:g} s each, on a simulated camera that it reaches by ONVIF and RTSP: "
+        f"H.264 of a drawn yard at {SIZE[0]}×{SIZE[1]}, through a barrel lens. The yardsticks read the same stream at "
+        f"the same time. It took at most {found['megabytes']:.0f} MB, and framed the walker {found['framed']:.1%} of "
+        "the time.",
+        Table("On a network camera", ["scene", "of one core", "yardstick", "WiseCam's CPU"], rows),
+    ]
+
+
 def cost(study: Study) -> Section:
     cv2.setNumThreads(1)
+    weights.try_to_fetch()
+    stream = stream_cost(study.seconds, study.seed)
     seconds = min(study.seconds, _LONGEST) + WARM_UP
     with tempfile.TemporaryDirectory() as folder:
         prepare(video := PreparedVideo(Path(folder)), 0, seconds)
@@ -104,6 +124,7 @@ def cost(study: Study) -> Section:
         csrt, coding = csrt_ms(video, boxes), video_costs(video)
     headline = {"tracking_cpu_ms": tracking["cpu_ms"], "idle_cpu_ms": idle["cpu_ms"], "csrt_cpu_ms": csrt}
     headline |= {"rss_mb": max(tracking["rss_mb"], idle["rss_mb"]), "latency_ms_p99": tracking["latency_ms_p99"]}
+    headline |= {name: stream[name] for name in ("busy_vs_network", "idle_vs_decode")}
     runs = {"tracking": tracking, "empty scene": idle, f"{study.cameras} cameras, tracking": several}
     rows = [
         [
@@ -128,8 +149,10 @@ def cost(study: Study) -> Section:
         for name, one in tracking["nodes"].items()
     ]
     parts: list[Part] = [
-        f"{seconds - WARM_UP:g} s of 640×480 frames at {FPS} a second, with the camera's turns, through the nodes in "
-        "one process. CPU is of all threads, for each frame period. A node's memory is what its start adds.",
+        *_on_a_stream(stream, study.seconds),
+        f"Then {seconds - WARM_UP:g} s of prepared 640×480 frames at {FPS} a second, none of them skipped, on motion "
+        "alone, through the nodes in one process. CPU is of all threads, for each frame period. A node's memory is "
+        "what its start adds.",
         Table(
             "The whole graph", ["scene", "CPU ms", "of CSRT", "peak MB", "p99 ms to decision", "frames", "seen"], rows
         ),
@@ -146,4 +169,4 @@ def cost(study: Study) -> Section:
     if not csrt:
         parts.append("CSRT was not run: it needs opencv-contrib-python-headless in place of opencv-python-headless.")
     data = headline | coding | {"tracking": tracking, "idle": idle, "several": several | {"cameras": study.cameras}}
-    return Section("What it costs", parts, data, headline)
+    return Section("What it costs", parts, data | {"stream": stream}, headline)

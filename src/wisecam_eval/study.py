@@ -30,7 +30,7 @@ COLOURS = {
 @dataclass(frozen=True)
 class Study:
     walkers: int = 50
-    seconds: float = 300.0  # of each walk
+    seconds: float = 100.0  # of each walk
     seed: int = 1
     jobs: int = 1
     walks: Path | None = None

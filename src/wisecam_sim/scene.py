@@ -51,7 +51,7 @@ class Scene:
         self.lens, self.frame_period = self.model.pinhole, frame_period
         rng = np.random.default_rng(seed)
         self._place = PLACES[place](rng)
-        walks = _walks(rng, self._place, people) if isinstance(people, int) else people
+        walks = random_walks(rng, self._place, people) if isinstance(people, int) else people
         first_hue = rng.random()
         self.figures = [Figure(rng, walk, first_hue + index / len(walks)) for index, walk in enumerate(walks)]
         self._bodies: list[Figure | Prop] = [*self.figures, *filter(None, [prop])]
@@ -85,7 +85,7 @@ class Scene:
             self._painter.draw(picture, bush.capsules(time))
 
 
-def _walks(rng: Random, place: Place, count: int) -> list[Array]:
+def random_walks(rng: Random, place: Place, count: int) -> list[Array]:
     """The first walker starts near the floor's middle, where a camera at home sees them."""
     half_size = np.array(place.floor_half_size)
     walks = generate_walks(rng, np.tile(half_size, (count, 1)), _WALK_SECONDS, pausing=0.45)

@@ -155,7 +155,7 @@ def _add_eval(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     add("--json", type=Path, metavar="FILE", help="its figures (beside the report)")
     add("--plots", type=Path, metavar="DIR", help="also save each plot in this folder")
     add("--walkers", type=_positive(int), default=50, metavar="N", help="how many walks; all sizes follow it (50)")
-    add("--seconds", type=_positive(float), default=300.0, metavar="S", help="how long a walk is (300)")
+    add("--seconds", type=_positive(float), default=100.0, metavar="S", help="how long a walk is (100)")
     add("--rig", choices=("servo", "stepper", "outdoor"), default="servo", help="adapt: the camera (servo)")
     add("--cameras", type=_positive(int), default=8, metavar="N", help="cost: how many to run at once (8)")
     add("--steps", type=_positive(int), default=5_000_000, metavar="N", help="adapt: frames to train for (5 million)")
