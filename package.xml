@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>wisecam</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Keeps one moving person in a pan-tilt camera's view, turning the motors as little as possible.</description>
   <maintainer email="maintainers@wisecam.invalid">WiseCam maintainers</maintainer>
   <license>Apache-2.0</license>
