@@ -4,11 +4,13 @@ import json
 import math
 import signal
 import time
+from contextlib import closing
 from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from wisecam.msg import CriticalPoints, HeadState
 
 from broadcast import PASSWORD
 from ros_helpers import WISECAM, collect, start_node, wait_until
@@ -21,7 +23,10 @@ from wisecam_pipeline.config import Config
 from wisecam_pipeline.pipeline import Pipeline
 from wisecam_policy import make_controller
 from wisecam_policy.supervisor import Supervisor
+from wisecam_ptz_driver.stepper.settings import StepperSettings
 from wisecam_ros import topics
+from wisecam_ros.conversions import header
+from wisecam_sim.heads import emulated_head
 from wisecam_sim.rigs import SERVO, STEPPER
 from wisecam_sim.scene import Scene
 from wisecam_viz.status import Status
@@ -148,3 +153,28 @@ def test_few_frames_are_no_fault_only_where_they_may_have_been_skipped(is_watche
     for second in range(10):
         status.on_points(points, second)
     assert status.diagnoses(9.5)[0].message == told
+    assert (status.has_video(11.5), status.has_video(12.5)) == (not is_watched, False)
+
+
+def test_a_head_that_goes_by_the_picture_tells_a_correction_before_it_takes_the_next():
+    head = emulated_head(StepperSettings(emulate=True, moves="relative"), in_lock_step=True)
+    with closing(head):
+        for now in np.arange(0, 5, 0.02):
+            head.poll(now)
+        head.correct((0.03, 0.0), now)
+        head.correct((0.03, 0.0), now + head.ticks[1])  # of the last frame that the old pose is told for
+        assert head.poll(now + head.ticks[1])[0] == pytest.approx(0.03, abs=1e-3)
+
+
+def test_a_decision_that_wants_every_frame_cancels_the_pace_before_it(start, listener):
+    start_node(start, next(node for node in load("sim").nodes() if node.node == "policy"))
+    paces, commands = collect(listener, topics.PACE), collect(listener, topics.ROTATION_COMMAND)
+    heads, points = (listener.create_publisher(*topic) for topic in (topics.HEAD_STATE, topics.CRITICAL_POINTS))
+    heads.publish(HeadState(pan_range=(-1.0, 1.0), tilt_range=(-1.0, 1.0), speed=1.0, acceleration=9.0))
+
+    def decide(patience):
+        points.publish(CriticalPoints(header=header(time.time()), view=(1.0, 0.8), patience=patience))
+        time.sleep(0.05)
+
+    wait_until(listener, lambda: decide(0.5) or (paces and commands and paces[-1].seconds == 0.5))
+    wait_until(listener, lambda: decide(0.0) or paces[-1].seconds == 0)

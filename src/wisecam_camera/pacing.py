@@ -11,7 +11,7 @@ from wisecam_core import EVERY_FRAME
 from wisecam_core.arrays import Array, Picture
 
 _TINY = 80, 48  # pixels of the grey picture in which an empty scene is watched
-_LONGEST_SILENCE, _RENEW_EVERY = 1.0, 4.5  # s: a longer one looks like an outage; and for what the tiny picture misses
+_RENEW_EVERY = 4.5  # s, for what the tiny picture misses
 _GLANCE_EVERY, _EARLY = 0.2, 0.03  # s between tiny pictures, and by which a frame may come too soon
 _LEAST_CHANGE, _MARGIN = 5.0, 3.0  # grey levels, and times the usual change
 _GROWTH, _CALMS_IN = 1.3, 20.0  # of the usual change, with each picture; s
@@ -48,7 +48,7 @@ class Pacer:
         if not self._throttle.passes(now):
             return Fate.SKIP
         pace = self.pace
-        is_due = now - self._told_at >= min(pace.seconds, _LONGEST_SILENCE) - _EARLY
+        is_due = now - self._told_at >= pace.silence - _EARLY
         fate = Fate.SEND if is_due else Fate.SKIP
         if pace.until_change and (is_due or now - self._glanced_at >= _GLANCE_EVERY - _EARLY):
             has_changed = self._sentry.has_changed(picture := tiny())

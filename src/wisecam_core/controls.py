@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from wisecam_core.geometry import Box
 
-NO_VIDEO_AFTER = 2.0  # s without a frame
+NO_VIDEO_AFTER = 2.0  # s without a frame that was due
 
 Zone = tuple[float, float, float, float]  # pan from, pan to, tilt from, tilt to
 

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from wisecam_core.arrays import Picture, Pixels
 from wisecam_core.geometry import Angles, Lens
 
+_LONGEST_SILENCE = 1.0  # s
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -90,6 +92,11 @@ class Pace(NamedTuple):
 
     seconds: float = 0.0
     until_change: bool = False  # nobody is there: no longer than until the picture changes
+
+    @property
+    def silence(self) -> float:
+        """For how long the camera may then send nothing at all. It is no outage."""
+        return min(self.seconds, _LONGEST_SILENCE)
 
 
 EVERY_FRAME = Pace()

@@ -144,7 +144,8 @@ class PolicyNode(Stage[PolicySettings]):
         command = policy.decide(seen, points.target, points.home_misses, controls, self._head)
         actor = policy.actor.digest if policy.actor else ""
         self._send(under(points.header, from_command(seen.time, command, policy.state, controls, actor, paths)))
-        if (pace := policy.pace(Pace(points.patience, points.awaits_change))).seconds:
+        before, pace = policy.paced, policy.pace(Pace(points.patience, points.awaits_change))
+        if pace.seconds or before.seconds:  # on a slow host, that one may have come too late for this frame
             self._send_pace(PaceMessage(header=points.header, seconds=pace.seconds, until_change=pace.until_change))
         is_let_go = controls.paused or (policy.supervisor and policy.supervisor.dismissed is not None)
         is_known = points.seen or points.visit == self._announced[0]

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from wisecam_core import Angles, Command, ControlState, Observation, Pace
+from wisecam_core import EVERY_FRAME, Angles, Command, ControlState, Observation, Pace
 from wisecam_core.clock import SteadyClock
 from wisecam_core.controls import NO_VIDEO_AFTER, Arm, GoHome, LookAt, Nudge, Pause, Result, SetEconomy
 from wisecam_core.messages import pair, to_rig
@@ -30,10 +30,10 @@ class Policy:
         self.supervisor: Supervisor | None = None
         self._clock, self._decided_at = SteadyClock(), -math.inf
         self._age: float | None = None
-        self._patience = 0.0
+        self._patience, self.paced = 0.0, EVERY_FRAME
 
     def has_video(self, now: float) -> bool:
-        return now - self._decided_at < NO_VIDEO_AFTER
+        return now - self._decided_at < NO_VIDEO_AFTER + self.paced.silence
 
     def control(self, control: Arm | Pause | SetEconomy | GoHome | Nudge | LookAt, now: float) -> Result:
         match control:
@@ -101,7 +101,8 @@ class Policy:
 
     def pace(self, trackers: Pace) -> Pace:
         """After a decision: what both it and the tracker can bear."""
-        return trackers if trackers.seconds <= self._patience else Pace(self._patience)
+        self.paced = trackers if trackers.seconds <= self._patience else Pace(self._patience)
+        return self.paced
 
     @property
     def state(self) -> str:

@@ -48,7 +48,8 @@ class Driver:
 
     def poll(self, now: float) -> Angles:
         if now - self._heard_at > self._settings.watchdog:
-            _log.warning("no command for %g s: stopping the head", self._settings.watchdog)
+            if not self.meter.at_rest:  # with frames skipped, any short stall of the video comes to this
+                _log.warning("no command for %g s: stopping the head", self._settings.watchdog)
             self.stop(now)
         self.meter.pose(now)
         pose = self.gimbal.poll(now)

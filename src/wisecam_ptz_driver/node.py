@@ -44,7 +44,7 @@ class DriverNode(Stage[DriverSettings]):
         gimbal.may_settle = starts_armed(self.wiring.saved_as, self.wiring.armed)
         self.listen(topics.CONTROLS, lambda controls: setattr(gimbal, "may_settle", not controls.disarmed))
         self.driver = Driver(gimbal, self.settings, self._time())
-        self._commands: queue.SimpleQueue[RotationCommand] = queue.SimpleQueue()
+        self._commands: queue.SimpleQueue[RotationCommand | None] = queue.SimpleQueue()
         self._halts, self._halted, self._paused = 0, self.now(), False
         self._send_pose, self._send_state = self.sender(topics.JOINT_STATES), self.sender(topics.HEAD_STATE)
         simulated = self.driver.gimbal.true_pose(self._time()) is not None
@@ -54,6 +54,12 @@ class DriverNode(Stage[DriverSettings]):
         if self.driver.gimbal.dead_reckoned:
             self.listen(topics.CRITICAL_POINTS, self._on_points)
         self.work(self._drive)
+
+    def close(self) -> None:
+        self.closing.set()
+        if hasattr(self, "_commands"):
+            self._commands.put(None)
+        super().close()
 
     def _on_points(self, points: CriticalPoints) -> None:
         age = self.now() - to_seconds(points.header.stamp)
@@ -82,8 +88,7 @@ class DriverNode(Stage[DriverSettings]):
         """Or until a command that is more than a hold."""
         ends = time.monotonic() + seconds
         with suppress(queue.Empty):
-            while (left := ends - time.monotonic()) > 0:
-                message = self._commands.get(timeout=left)
+            while (left := ends - time.monotonic()) > 0 and (message := self._commands.get(timeout=left)):
                 command, self._paused = to_command(message), message.paused
                 self.driver.obey(command, self.now() - to_seconds(message.header.stamp), self._time())
                 if command != HOLD:

@@ -43,7 +43,7 @@ class TrackerNode(Stage[TrackerSettings]):
         self._offered: list[msg.Detections] = []
         self._latest, self._lead = msg.Detections(), 0.0
         self._selection: Select | None = None
-        self._head, self._called_home, self._tracked_at = msg.HeadState(), False, math.inf
+        self._head, self._called_home, self._due_at = msg.HeadState(), False, math.inf
         self.listen(topics.ROTATION_COMMAND, self._on_command)
         self.listen(topics.DETECTIONS, lambda message: setattr(self, "_offered", [*self._offered[-7:], message]))
         serve(self, Select, self._select)
@@ -90,7 +90,7 @@ class TrackerNode(Stage[TrackerSettings]):
     def _select(self, selection: Select) -> Result:
         if refusal := selection.refusal:
             return refusal
-        if time.monotonic() - self._tracked_at > NO_VIDEO_AFTER:  # or it would act whenever the video is back
+        if time.monotonic() - self._due_at > NO_VIDEO_AFTER:  # or it would act whenever the video is back
             return Result(False, "there is no video")
         self._selection = replace(selection, stamp=selection.stamp or self._now())
         self._send_pace(msg.Pace(header=header(self._now(), "")))  # it acts with the next frame, which must not wait
@@ -102,7 +102,7 @@ class TrackerNode(Stage[TrackerSettings]):
         if self._follower.freeze.is_frozen(frame, reported):  # the silence stops the head
             self.get_logger().warning("the picture is frozen although the head has turned", throttle_duration_sec=30.0)
             return
-        self._tracked_at, lead = time.monotonic(), self._steady.lead
+        self._due_at, lead = time.monotonic(), self._steady.lead
         if lead != self._lead:  # the clock was set back, and what is on its way is of before that
             self._offered, self._lead = [], lead
         offered = [one for one in self._offered if to_seconds(one.header.stamp) < stamp + NO_VIDEO_AFTER]
@@ -117,7 +117,7 @@ class TrackerNode(Stage[TrackerSettings]):
             self._follower.offer(_to_detections(detections, lead, frame.lens))
             self._latest = detections
         report = self._follower.step(frame, reported, self._poses.zoom_at(stamp))
-        seen = report.observation
+        seen, self._due_at = report.observation, self._due_at + report.pace.silence
         points = msg.CriticalPoints(
             header=Header(stamp=Intake.of(self).header.stamp, frame_id=self._head.header.frame_id or BASE_FRAME),
             gaze=seen.gaze,

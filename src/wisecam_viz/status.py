@@ -4,7 +4,7 @@ import math
 from collections import deque
 from typing import Any
 
-from wisecam_core import Angles
+from wisecam_core import Angles, Pace
 from wisecam_core.controls import NO_VIDEO_AFTER, SetZones
 from wisecam_core.diagnosis import ERROR, JOULES, OK, STALE, WARN, WH_A_DAY, Diagnosis
 from wisecam_core.messages import pair
@@ -35,7 +35,12 @@ class Status:
         self._usage: deque[tuple[float, float, int]] = deque(maxlen=300)
 
     def has_video(self, now: float) -> bool:
-        return bool(self._frames_at) and now - self._frames_at[-1] <= NO_VIDEO_AFTER
+        return bool(self._frames_at) and now - self._frames_at[-1] - self._excused <= NO_VIDEO_AFTER
+
+    @property
+    def _excused(self) -> float:
+        """Seconds after the latest frame in which the next ones may have been skipped."""
+        return 0.0 if self.is_watched else Pace(self.points.patience).silence
 
     @property
     def is_armed(self) -> bool:
@@ -51,7 +56,7 @@ class Status:
             trouble = "no video"
         elif now - self._head_at > NO_VIDEO_AFTER or not self.head.responding:
             trouble = "no head"
-        elif now - self._decided_at > NO_VIDEO_AFTER:
+        elif now - self._decided_at - self._excused > NO_VIDEO_AFTER:
             trouble = "no decisions"
         else:
             return str(self.command.state)
@@ -61,8 +66,7 @@ class Status:
         if self.points and points.target not in (0, self.points.target):
             self.trail.clear()
         if self.points:
-            excused = 0.0 if self.is_watched else min(self.points.patience, NO_VIDEO_AFTER)
-            self._waits.append(max(now - self._frames_at[-1] - excused, 0.0))
+            self._waits.append(max(now - self._frames_at[-1] - self._excused, 0.0))
         self.points = points
         self._frames_at.append(now)
         if points.seen:

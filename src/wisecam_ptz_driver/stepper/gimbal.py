@@ -8,7 +8,7 @@ from collections.abc import Callable
 from wisecam_core import Angles, WiseCamError
 from wisecam_onvif.camera import OnvifCamera
 from wisecam_onvif.soap import Rejected, Unreachable
-from wisecam_ptz_driver.gimbal import Gimbal
+from wisecam_ptz_driver.gimbal import TICKS, Gimbal
 from wisecam_ptz_driver.stepper.guarded import GuardedCamera
 from wisecam_ptz_driver.stepper.pilot import Pilot
 from wisecam_ptz_driver.stepper.settings import StepperSettings
@@ -23,6 +23,8 @@ class StepperGimbal(Gimbal):
         self, settings: StepperSettings, camera: OnvifCamera, clock: Callable[[], float] = time.monotonic
     ) -> None:
         self.dead_reckoned = settings.dead_reckoned
+        if self.dead_reckoned:  # the tracker must hear of a correction before it asks for the same one again
+            self.ticks = self.ticks[0], TICKS[1]
         self._settings, self._camera = settings, camera
         self._speeds: Angles = 0.0, 0.0
         self._pilot = Pilot(settings, camera, clock)
