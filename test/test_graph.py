@@ -5,6 +5,9 @@ import math
 import os
 import signal
 import sys
+import threading
+import time
+from collections import deque
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +24,7 @@ from wisecam_bringup.config.loading import load
 from wisecam_core.geometry import overlap
 from wisecam_core.messages import to_seconds
 from wisecam_ros import topics
+from wisecam_ros.shortcut import Listener, Shortcut
 
 
 def test_separate_processes_follow_the_walker_through_the_servo_driver(start, listener):
@@ -147,3 +151,27 @@ def test_frames_from_another_process_are_also_measured_only_once(start, listener
     process.terminate()
     measured = int(process.communicate(timeout=60)[0].split()[-1])
     assert 0 < measured < 1.4 * json.loads((tmp_path / "s.json").read_text())["frames"]
+
+
+def test_cameras_take_turns_with_their_frames_but_one_that_hangs_stops_no_other():
+    def camera(name, works_for):
+        def on_frame(message, delivery):
+            steps.append(f"{name} begins")
+            works_for()
+            steps.append(f"{name} ends")
+
+        (shortcut := Shortcut()).add(Listener(name, "image", on_frame, deque(), False))
+        shortcut.is_open = True
+        shortcut.send("image", None, 0)
+        return threading.Thread(target=shortcut.deliver_frame)
+
+    steps, freed = [], threading.Event()
+    (hanging := camera("first", freed.wait)).start()
+    while not steps:
+        time.sleep(0.01)
+    began = time.monotonic()
+    (other := camera("second", freed.set)).start()
+    assert freed.wait(10) and time.monotonic() - began >= 0.1
+    hanging.join()
+    other.join()
+    assert steps[:2] == ["first begins", "second begins"]

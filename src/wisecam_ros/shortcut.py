@@ -18,6 +18,7 @@ from typing import Any
 Delivery = dict[str, int]  # as rclpy gives it
 
 _current: ContextVar[Shortcut | None] = ContextVar("shortcut", default=None)
+_turn, _LONGEST_WAIT = threading.Lock(), 0.1  # s; a camera that hangs must not stop the others
 
 
 @dataclass(eq=False)
@@ -85,6 +86,15 @@ class Shortcut:
         with self.one_at_a_time:
             while self.is_open and (listener := next((one for one in self._listeners if one.waiting), None)):
                 self.call(listener, *listener.waiting.popleft())
+
+    def deliver_frame(self) -> None:
+        """The cameras take turns. Side by side, they would fight over the interpreter at each call of OpenCV."""
+        has_turn = _turn.acquire(timeout=_LONGEST_WAIT)
+        try:
+            self.deliver()
+        finally:
+            if has_turn:
+                _turn.release()
 
     def call(self, listener: Listener, message: Any, delivery: Delivery) -> None:
         listener.callback(message, delivery)

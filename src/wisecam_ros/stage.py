@@ -98,7 +98,7 @@ class Stage(Node, Generic[S]):
             if not shortcut or shortcut.send(name, message, max(publisher.get_subscription_count(), at_least)):
                 publisher.publish(message)
             if shortcut and is_frame:  # everything else can wait for the next frame
-                shortcut.deliver()
+                shortcut.deliver_frame()
 
         return send
 
