@@ -24,6 +24,7 @@ from wisecam_home.visits.archive import Archive
 from wisecam_home.visits.files import Visit, name_for
 from wisecam_home.visits.log import NAME, VisitLog
 from wisecam_home.visits.stream_copy import StreamCopy
+from wisecam_home.visits.video_file import duration_of
 from wisecam_home.watch import Report
 from wisecam_tracker.visit_report import VisitReporter
 from wisecam_viz.daily_use import DailyUse
@@ -138,6 +139,18 @@ def test_a_long_visit_is_one_entry_whose_parts_lack_no_frame(tmp_path, monkeypat
         with av.open(tmp_path / name) as clip:
             counts.append(len(list(clip.decode())))
     assert counts == [21, 21, 9] and visit.size == sum(file.stat().st_size for file in tmp_path.glob("wisecam*"))
+
+
+def test_a_recorder_that_restarts_in_mid_visit_goes_on_with_the_next_part(tmp_path, caplog):
+    for first in (0, 30):
+        recorder = ClipRecorder(tmp_path)
+        for frame in range(first, first + 20):
+            recorder.archive.note(Report(7, NOON, NOON + frame / 10))
+            recorder.clipper.add(BLACK, NOON + frame / 10)
+        recorder.clipper.close()
+    (visit,) = recorder.archive.log.between()
+    assert [name.removeprefix(visit.name) for name in visit.clips] == [".mp4", "_part2.mp4"] and not caplog.text
+    assert all(duration_of(tmp_path / name) == pytest.approx(2, abs=0.15) for name in visit.clips)
 
 
 def test_a_visit_that_is_deleted_while_it_lasts_stays_deleted(tmp_path):

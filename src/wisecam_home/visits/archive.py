@@ -1,6 +1,7 @@
 """Writes each visit into the folder as it goes on, and keeps the folder within the user's limits."""
 
 import errno
+import itertools
 import logging
 import math
 import threading
@@ -103,6 +104,8 @@ class Archive:
         visit = Visit(
             id=report.id, start=report.start, end=report.end, camera=self._camera, name=name_for(report.start)
         )
+        parts = (clip_name(visit.name, part) for part in itertools.count(1))  # from before a restart in mid-visit
+        visit.clips = list(itertools.takewhile(lambda name: (self.folder / name).exists(), parts))
         visit.save(self.folder)
         self._visit, self._snapshot, self._failed_in, self.fault = visit, b"", 0, None
         return visit
