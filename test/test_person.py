@@ -18,6 +18,7 @@ from wisecam_core.geometry import box_middle, overlap
 from wisecam_detector.detection import Crop
 from wisecam_detector.yolo import Yolo
 from wisecam_tracker import make_tracker
+from wisecam_tracker.filters import ScaleFilter
 
 ACROSS = walk((0, 8, -2.5), (5, 8, 2.5))
 CROSSING = walk((0, 8, -2), (6, 8, 2.5)), walk((0, 6.5, 7), (1.5, 6.5, 3.5), (6, 6.5, -2.5))
@@ -75,6 +76,18 @@ def test_they_are_found_again_after_a_turn(network, delay):
     frames = list(watch(yard(ACROSS), 5, delay, gaze=lambda now: (0.9 * (2 < now < 3) + 0.15 * (now >= 3), HOME[1])))
     assert targets(frames) == {1} and not any(report.sighting for report, _ in frames[25:29])
     assert all(on(report, people[0]) for report, people in frames[-8:])
+
+
+def test_the_scale_filter_rests_only_while_they_are_alone(network, monkeypatch):
+    asked, growth = [], ScaleFilter.growth
+    monkeypatch.setattr(ScaleFilter, "growth", lambda *arguments: asked.append(1) or growth(*arguments))
+
+    def times_asked(*walks):
+        counts = [len(asked) for _ in watch(yard(*walks), 4)]
+        return counts[-1] - counts[-15]
+
+    assert times_asked(ACROSS) == 0
+    assert times_asked(ACROSS, walk((0, 8, -3.3), (5, 8, 1.7))) >= 5
 
 
 def wall(left, right):

@@ -145,8 +145,9 @@ class PersonTracker(CorrelationTracker):
         return self.correct(Detections(scene.frame.stamp, found, NetworkState.ON, crop), [scene], sighting).sighting
 
     def _rescaled(self, scene: BackgroundModel, box: Box) -> tuple[Box, Array | None]:
-        """The network tells their size, while it sees them."""
-        return (box, None) if scene.frame.stamp - self._confirmed_at < _VOUCHES_FOR else super()._rescaled(scene, box)
+        """The network tells their size while it sees them; but in company it may soon see only a part."""
+        is_told = self._crowd.is_alone and scene.frame.stamp - self._confirmed_at < _VOUCHES_FOR
+        return (box, None) if is_told else super()._rescaled(scene, box)
 
     def _searches(self, scene: BackgroundModel) -> bool:
         """That may end on a neighbour, so the network has its turn first."""
