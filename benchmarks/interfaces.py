@@ -156,7 +156,7 @@ def page(folder: Path) -> Iterator[tuple[str, str]]:
 
 def cameras(folder: Path) -> Iterator[tuple[str, str]]:
     prepare(video := PreparedVideo(folder), 1, _SETTLES_IN + _MEASURED_FOR)
-    for count in (1, 8):
+    for count in (1, 8, 10):
         found = run_graph(video, count)
         cost = f"{found['cpu_ms'] / 100:.1%} of a core, {found['rss_mb']:.0f} MB"
         yield f"{count} cameras", f"{cost}, 99% of decisions within {found['latency_ms_p99']:.0f} ms"
