@@ -71,7 +71,7 @@ def _follow(host: Host, runs: dict[str, CameraRun], duration: float, console: Co
     refresh_every = 0.5 if console.is_terminal else 5.0 if duration < math.inf else 60.0  # a log should stay short
     looks_every = 0.25 if duration < math.inf else min(refresh_every, 1.0)
     with Live(console=console, auto_refresh=False, transient=True) as line:
-        while host.goes_on(looks_every) and (elapsed := time.monotonic() - began) < duration:
+        while host.goes_on(looks_every if shown_at >= 0 else 0.0) and (elapsed := time.monotonic() - began) < duration:
             if elapsed - shown_at >= refresh_every:
                 told = {
                     name: "down" if one.is_down or not one.monitor else one.monitor.status()
